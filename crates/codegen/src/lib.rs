@@ -1,0 +1,1 @@
+//! Prints Rushlight's kernels and routines as GPU source text.

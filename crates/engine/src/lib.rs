@@ -1,0 +1,1 @@
+//! The queue, fuser and plan cache of Rushlight.

@@ -1,0 +1,24 @@
+//! The plain data that Rushlight's layers share: dtypes, layouts, the kernel language, routines,
+//! errors, and the trait that a device implements. Internal: use the `rushlight` crate.
+
+mod backend;
+mod device;
+mod dtype;
+mod error;
+mod kernel;
+mod layout;
+mod overlap;
+mod pointwise;
+mod routine;
+mod scalar;
+
+pub use backend::{Backend, Binding, Buffer, Counters, Limits, Program, Reading, Step};
+pub use device::Device;
+pub use dtype::{Category, DType};
+pub use error::{Error, ErrorKind, Result};
+pub use kernel::{Access, Instr, Kernel, Schedule, Store, Ty, ValueId};
+pub use layout::{Layout, MAX_RANK, Shape, ShapeText, Strides, broadcast_shapes};
+pub use overlap::{Footprint, View};
+pub use pointwise::{BinaryOp, CompareOp, Fault, ReduceOp, UnaryOp};
+pub use routine::{Attention, Combine, ConvPass, Routine, RoutineCall, Window};
+pub use scalar::Scalar;

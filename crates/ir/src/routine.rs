@@ -1,0 +1,93 @@
+//! The operations that are not fused from pieces. Each device implements them its own way.
+
+use crate::View;
+
+/// A window that slides over three spatial dimensions; unused leading ones have size 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Window {
+    pub size: [usize; 3],
+    pub stride: [usize; 3],
+    /// Before the first element. How far windows reach past the last follows from the shapes.
+    pub padding: [usize; 3],
+    pub dilation: [usize; 3],
+}
+
+/// Which of a convolution's three tensors is computed from the other two. They are contiguous:
+/// `x` is `[n, c_in, d, h, w]`, `w` is `[c_out, c_in / groups, kd, kh, kw]`, and `y` is
+/// `[n, c_out, od, oh, ow]`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ConvPass {
+    /// `x, w -> y`.
+    Forward,
+    /// `y, w -> x`; also a transposed convolution.
+    InputGrad,
+    /// `y, x -> w`.
+    WeightGrad,
+}
+
+/// Attention over `q: [b, h, t, d]`, `k: [b, h, s, d]` and `v: [b, h, s, e]`, with scores
+/// `scale * q kᵀ + mask`. `lse: [b, h, t]` is contiguous and holds their `logsumexp`. A row whose
+/// scores are all `-inf` gives zeros, an `lse` of `-inf`, and no gradient. The last stride of the
+/// other operands is 1, except the mask's, `[b, h, t, s]`, which has any strides.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Attention {
+    /// Query `i` sees only keys `0..=i`.
+    pub causal: bool,
+    /// The bits of an `f64`.
+    pub scale_bits: u64,
+}
+
+/// How a scattered value meets the one in place. `Max` and `Min` keep NaN.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Combine {
+    Replace,
+    Add,
+    Mul,
+    Max,
+    Min,
+}
+
+/// A routine, with `inputs -> outputs`. No operand is empty, and outputs overlap nothing. Outputs
+/// are written whole and never read, except `Scatter`'s. Dtypes are float32 or float64, unless
+/// stated. Results repeat bit for bit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Routine {
+    /// `a: [.., m, k], b: [.., k, n], addend: [.., m, n] (optional) -> [.., m, n]`. All have the
+    /// same leading sizes; inputs have any strides, zero included; the output is contiguous.
+    Matmul,
+    Conv {
+        pass: ConvPass,
+        window: Window,
+        groups: usize,
+    },
+    /// `x: [n, c, d, h, w] -> y, indices`, all contiguous. The int64 indices count within one
+    /// `[d, h, w]` volume. The first maximum wins, and the last NaN beats it.
+    MaxPool(Window),
+    /// `grad_y, indices -> grad_x`, all contiguous, with indices from `MaxPool` on this window.
+    MaxPoolGrad(Window),
+    /// `q, k, v, mask (optional) -> out: [b, h, t, e], lse`.
+    Attention(Attention),
+    /// `q, k, v, out, lse, grad_out, mask (optional) -> grad_q, grad_k, grad_v`.
+    AttentionGrad(Attention),
+    /// `x -> y`: the inclusive running `Add`, `Mul`, `Max` or `Min` along the last dimension. Any
+    /// strides; int64 too.
+    Scan(Combine),
+    /// `x -> values, int64 indices`: a stable sort along the last dimension, in which NaN is the
+    /// greatest and the zeros are equal. Any strides; int32 and int64 too.
+    Sort {
+        descending: bool,
+    },
+    /// `source, shifts -> target`, all of one shape, with any strides: combines `source[i]` into
+    /// the element `shifts[i]` (int64, in range) further on than `target[i]`, as if in row-major
+    /// order. Two points can meet only if they differ just along dimensions where the target's
+    /// stride is 0. `Replace` takes every real dtype; the others int32 and int64 too.
+    Scatter(Combine),
+}
+
+/// A routine with its operands.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct RoutineCall {
+    pub routine: Routine,
+    pub inputs: Vec<View>,
+    pub outputs: Vec<View>,
+}

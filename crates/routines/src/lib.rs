@@ -1,0 +1,1 @@
+//! Matmul, convolution, attention and the other CPU routines of Rushlight.

@@ -1,0 +1,1 @@
+//! Tensors with autograd and automatic fusion, on the CPU and on any GPU.

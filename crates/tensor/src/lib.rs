@@ -1,0 +1,1 @@
+//! Tensors, autograd and operations of Rushlight.

@@ -1,0 +1,1 @@
+//! The CPU thread pool of Rushlight.

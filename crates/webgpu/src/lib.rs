@@ -1,0 +1,1 @@
+//! The WebGPU device of Rushlight.
