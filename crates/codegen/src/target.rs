@@ -1,0 +1,57 @@
+//! What a GPU can do, as far as the printers need to know.
+
+use std::ops::Range;
+
+use crate::{Memory, Window};
+
+/// The features and limits of one device.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Target {
+    /// Whether `i64` and `u64` exist. Without them, 64-bit integers are still exact.
+    pub int64: bool,
+    /// Whether `f64` exists, and `u64` with it.
+    pub float64: bool,
+    /// The number of lanes in a subgroup, if subgroup operations exist and it never varies.
+    pub subgroup_size: Option<u32>,
+    /// Whether the "GPU" is a program on the CPU.
+    pub is_software: bool,
+    /// The most storage bindings of one dispatch.
+    pub max_bindings: usize,
+    /// The longest [`Window`], in bytes; a multiple of 16, at most 2 GiB.
+    pub max_binding_bytes: usize,
+    /// What the start of a [`Window`] is a multiple of; at least 16.
+    pub binding_alignment: usize,
+    pub max_workgroup_bytes: usize,
+    /// The most threads in a workgroup; at least 256.
+    pub max_invocations: u32,
+}
+
+impl Target {
+    /// The most workgroups along one dimension of a dispatch.
+    pub const MAX_GROUPS: usize = 65535;
+
+    /// The most bytes of parameters of one dispatch.
+    pub const MAX_PARAMETER_BYTES: usize = 8192;
+
+    /// What every WebGPU implementation gives.
+    pub const WEBGPU_DEFAULT: Self = Self {
+        int64: false,
+        float64: false,
+        subgroup_size: None,
+        is_software: false,
+        max_bindings: 8,
+        max_binding_bytes: 128 << 20,
+        binding_alignment: 256,
+        max_workgroup_bytes: 16384,
+        max_invocations: 256,
+    };
+
+    /// A window that holds the `needed` bytes of a memory of `total` bytes: all of it if that can
+    /// be bound, since bind groups are then reused more often. `None` if too much is needed.
+    pub fn window(&self, memory: Memory, total: usize, needed: Range<usize>) -> Option<Window> {
+        let needed = if total <= self.max_binding_bytes { 0..total } else { needed };
+        let start = needed.start - needed.start % self.binding_alignment;
+        let end = needed.end.next_multiple_of(16);
+        (end - start <= self.max_binding_bytes).then_some(Window { memory, start, end })
+    }
+}
