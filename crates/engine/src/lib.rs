@@ -1,1 +1,30 @@
-//! The queue, fuser and plan cache of Rushlight.
+//! Delays execution and nothing else: primitives are queued in order, and when a value is needed
+//! the queue is fused into few kernels and run. Internal: use the `rushlight` crate.
+
+mod batch;
+mod counters;
+mod devices;
+mod enqueue;
+mod execute;
+mod fork;
+mod jobs;
+mod plan;
+mod plan_cache;
+mod primitive;
+mod queue;
+mod readback;
+mod state;
+mod storage;
+mod switches;
+
+pub use counters::{Memory, Totals, memory, reset_peak_bytes, totals};
+pub use devices::{GpuInfo, best_device, empty_cache, gpu_info, open_gpu};
+pub use enqueue::{push, push_routine};
+pub use fork::{prepare_for_fork, resume_after_fork};
+pub use jobs::block_on;
+pub use primitive::{Input, Primitive, Region};
+pub use readback::{read, synchronize, transfer};
+pub use rushlight_threads::{count as num_threads, set_count as set_num_threads};
+pub use state::{flush, flush_is_due, mark_repeatable_point};
+pub use storage::{Export, Storage};
+pub use switches::{fusion, set_fusion};

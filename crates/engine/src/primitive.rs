@@ -52,3 +52,15 @@ pub enum Primitive {
     /// 1. With nothing to fold, `Sum` gives 0, `Prod` gives 1, and the others must not be asked.
     Reduce(ReduceOp),
 }
+
+impl Primitive {
+    /// The dtype to which the input at `position` is converted.
+    #[inline]
+    pub(crate) fn input_dtype(self, position: usize, working: DType) -> DType {
+        match (self, position) {
+            (Self::Select, 0) => DType::Bool,
+            (Self::Gather, 1) | (Self::CheckIndex { .. } | Self::Random, _) => DType::I64,
+            _ => working,
+        }
+    }
+}

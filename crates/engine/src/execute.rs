@@ -1,0 +1,121 @@
+//! Carries out a plan: allocates, launches and frees, and spreads the poison of a failed step.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use rushlight_ir::{Backend, Binding, Device, Error, Program, Result, error};
+use smallvec::SmallVec;
+
+use crate::plan::Launch;
+use crate::plan_cache::{Prepared, contain_panic};
+use crate::storage::Allocation;
+use crate::{Storage, counters, devices, readback};
+
+/// The storages of a batch, by slot. Each is dropped after its last use.
+type Slots = [Option<Storage>];
+
+pub(crate) async fn run(
+    plan: Result<Arc<Prepared>>,
+    backend: &'static dyn Backend,
+    mut slots: Vec<Option<Storage>>,
+    scalars: Vec<u64>,
+) {
+    let plan = match plan {
+        Ok(plan) => plan,
+        Err(error) => return poison_all(&slots, &error),
+    };
+    for (launch, program) in plan.iter() {
+        adopt_memory(launch, &slots);
+        let outcome = match program {
+            Ok(Some(program)) => launch_on_device(&**program, launch, &slots, &scalars),
+            Ok(None) => launch_on_borrowed_cpu(launch, &slots, &scalars).await,
+            Err(error) => Err(error.clone()),
+        };
+        record_outcome(outcome, launch, &slots);
+        launch.releases.iter().for_each(|&slot| slots[slot] = None);
+    }
+    counters::KERNELS.fetch_add(plan.len() as u64, Relaxed);
+    if let Err(error) = backend.submit() {
+        plan.iter().for_each(|(launch, _)| record_outcome(Err(error.clone()), launch, &slots));
+    }
+}
+
+fn poison_all(slots: &Slots, error: &Error) {
+    slots.iter().flatten().for_each(|storage| storage.contents().poison = Some(error.clone()));
+}
+
+fn record_outcome(outcome: Result<()>, launch: &Launch, slots: &Slots) {
+    let Err(error) = outcome else { return };
+    for buffer in launch.buffers.iter().filter(|buffer| buffer.is_written) {
+        if let Some(storage) = &slots[buffer.slot] {
+            storage.contents().poison = Some(error.clone());
+        }
+    }
+}
+
+fn adopt_memory(launch: &Launch, slots: &Slots) {
+    for &(donor, heir) in &launch.donations {
+        if let (Some(donor), Some(heir)) = (&slots[donor], &slots[heir]) {
+            *heir.contents() = std::mem::take(&mut *donor.contents());
+            heir.usage().is_resident.store(true, Relaxed);
+        }
+    }
+}
+
+fn storages_of<'a>(launch: &Launch, slots: &'a Slots) -> SmallVec<[&'a Storage; 8]> {
+    launch.buffers.iter().filter_map(|buffer| slots[buffer.slot].as_ref()).collect()
+}
+
+fn launch_on_device(
+    program: &dyn Program,
+    launch: &Launch,
+    slots: &Slots,
+    scalars: &[u64],
+) -> Result<()> {
+    let storages = storages_of(launch, slots);
+    let mut guards: SmallVec<[_; 8]> = storages.iter().map(|storage| storage.contents()).collect();
+    let mut bindings = SmallVec::<[Binding; 8]>::new();
+    for ((storage, contents), role) in storages.iter().zip(&mut guards).zip(&launch.buffers) {
+        if role.is_replaced {
+            contents.poison = None;
+        }
+        let buffer =
+            if role.is_read { storage.readable(contents) } else { storage.writable(contents) };
+        bindings.push(Binding { buffer: buffer?, bytes: storage.bytes() });
+    }
+    contain_panic(|| program.launch(&bindings, scalars))
+}
+
+async fn launch_on_borrowed_cpu(launch: &Launch, slots: &Slots, scalars: &[u64]) -> Result<()> {
+    counters::FALLBACKS.fetch_add(1, Relaxed);
+    let storages = storages_of(launch, slots);
+    let mut copies = Vec::new();
+    for (storage, role) in storages.iter().zip(&launch.buffers) {
+        copies.push(if role.is_replaced {
+            Allocation::new(Device::Cpu, storage.bytes())?
+        } else {
+            readback::copy_to(Device::Cpu, storage, 0..storage.bytes()).await?
+        });
+    }
+    let cpu = devices::backend(Device::Cpu)?;
+    let bytes: Vec<usize> = storages.iter().map(|storage| storage.bytes()).collect();
+    contain_panic(|| {
+        let program = cpu.prepare(&launch.step, &bytes)?;
+        let program = program.ok_or_else(|| error!(Runtime, "no device can run {launch}"))?;
+        let bound = copies
+            .iter()
+            .zip(&bytes)
+            .map(|(copy, &bytes)| Binding { buffer: copy.buffer(), bytes });
+        program.launch(&bound.collect::<Vec<_>>(), scalars)
+    })?;
+    for ((storage, role), copy) in storages.iter().zip(&launch.buffers).zip(&copies) {
+        if role.is_written {
+            let reading = cpu.read(copy.buffer(), 0..storage.bytes());
+            let result = Allocation::holding(storage.device(), &reading.await?)?;
+            let mut contents = storage.contents();
+            contents.poison = None;
+            storage.install(&mut contents, result);
+        }
+    }
+    Ok(())
+}

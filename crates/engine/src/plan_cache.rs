@@ -1,0 +1,75 @@
+//! Remembers the plan of each batch, with its programs, so that a loop plans only its first step.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use rushlight_ir::{Backend, Program, Result, error};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::batch::Batch;
+use crate::plan::{self, Launch};
+use crate::{counters, switches};
+
+/// The calls that one generation of the cache may describe. A plan outlives one whole generation
+/// in which it is not used.
+const GENERATION_CALLS: usize = 40_000;
+/// What a plan costs beyond its calls, in calls.
+const PLAN_OVERHEAD: usize = 8;
+
+/// A plan's launches, each with its program; `None` borrows the CPU.
+pub(crate) type Prepared = [(Launch, Result<Option<Arc<dyn Program>>>)];
+
+#[derive(Default)]
+pub(crate) struct PlanCache {
+    young: FxHashMap<Batch, Arc<Prepared>>,
+    old: FxHashMap<Batch, Arc<Prepared>>,
+    young_calls: usize,
+}
+
+impl PlanCache {
+    pub fn plan_for(&mut self, batch: &Batch, backend: &dyn Backend) -> Result<Arc<Prepared>> {
+        if let Some(plan) = self.young.get(batch) {
+            return Ok(Arc::clone(plan));
+        }
+        let (key, plan) = match self.old.remove_entry(batch) {
+            Some(entry) => entry,
+            None => (batch.clone(), contain_panic(|| Ok(prepare(batch, backend)))?),
+        };
+        // A failure may pass, as when memory was short.
+        if plan.iter().all(|(_, program)| program.is_ok()) {
+            if self.young_calls >= GENERATION_CALLS {
+                (self.old, self.young_calls) = (std::mem::take(&mut self.young), 0);
+            }
+            self.young_calls += batch.calls.len() + PLAN_OVERHEAD;
+            self.young.insert(key, Arc::clone(&plan));
+        }
+        Ok(plan)
+    }
+}
+
+fn prepare(batch: &Batch, backend: &dyn Backend) -> Arc<Prepared> {
+    counters::PLANS.fetch_add(1, Relaxed);
+    let launches = plan::plan(batch, backend.limits());
+    if *switches::PRINT_PLANS {
+        eprintln!("plan: {} calls in {} launches", batch.calls.len(), launches.len());
+        launches.iter().for_each(|launch| eprint!("{launch}"));
+    }
+    let with_program = |launch: Launch| {
+        let bytes: SmallVec<[usize; 8]> =
+            launch.buffers.iter().map(|buffer| batch.slots[buffer.slot].bytes).collect();
+        let program = contain_panic(|| backend.prepare(&launch.step, &bytes));
+        (launch, program)
+    };
+    launches.into_iter().map(with_program).collect()
+}
+
+/// Turns a bug into an error of the values that it affects, leaving the engine's state whole.
+pub(crate) fn contain_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let text = panic.downcast_ref::<String>().map(String::as_str);
+        let text = text.or_else(|| panic.downcast_ref::<&str>().copied()).unwrap_or("unknown");
+        Err(error!(Runtime, "internal error in Rushlight: {text}"))
+    })
+}

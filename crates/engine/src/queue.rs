@@ -1,0 +1,160 @@
+//! The calls of one thread on one device that have not run yet, and the budgets that bound them.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use rushlight_ir::{DType, Device, Routine};
+
+use crate::batch::{Batch, Call, Operand, Slot, Work};
+use crate::{Input, Primitive, Region, Storage, counters};
+
+/// Calls since the last repeatable point after which a flush is due.
+const CALL_BUDGET: usize = 4096;
+/// Bytes that the queue alone may keep alive; more if they are a small share of the device's.
+const BYTE_BUDGET: usize = 96 << 20;
+/// Those bytes are counted again whenever the queue has taken hold of this many more.
+const BYTES_BETWEEN_COUNTS: usize = 16 << 20;
+
+/// How badly a queue needs a flush.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Pressure {
+    #[default]
+    Low,
+    /// At the end of the current public operation.
+    Due,
+    /// Now: nobody is asking between operations.
+    Overdue,
+}
+
+impl Pressure {
+    fn of(used: usize, budget: usize) -> Self {
+        match used / budget {
+            0 => Self::Low,
+            1 => Self::Due,
+            _ => Self::Overdue,
+        }
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Queue {
+    pub batch: Batch,
+    /// By slot.
+    pub storages: Vec<Storage>,
+    pub scalars: Vec<u64>,
+    /// This queue's bit in [`crate::storage::Usage::queues`].
+    bit: u64,
+    calls_before_mark: usize,
+    uncounted_bytes: usize,
+    pressure: Pressure,
+}
+
+impl Queue {
+    pub fn new(index: usize) -> Self {
+        Self { bit: 1 << index, ..Self::default() }
+    }
+
+    #[inline]
+    pub fn push(&mut self, primitive: Primitive, working: DType, inputs: &[Input], output: Region) {
+        for (position, input) in inputs.iter().enumerate() {
+            match *input {
+                Input::Region(region) => self.push_region(region),
+                Input::Positions(layout) => {
+                    self.batch.operands.push(Operand::Positions);
+                    self.batch.push_layout(layout);
+                }
+                Input::Scalar(scalar) => {
+                    let ty = rushlight_ir::Ty::of(primitive.input_dtype(position, working));
+                    self.batch.operands.push(Operand::Scalar);
+                    self.scalars.push(scalar.to_bits(ty));
+                }
+            }
+        }
+        self.finish_call(Work::Primitive { primitive, working }, inputs.len(), &[output]);
+    }
+
+    pub fn push_routine(&mut self, routine: Routine, inputs: &[Region], outputs: &[Region]) {
+        inputs.iter().for_each(|&input| self.push_region(input));
+        self.batch.routines.push(routine);
+        self.finish_call(
+            Work::Routine(self.batch.routines.len() as u32 - 1),
+            inputs.len(),
+            outputs,
+        );
+    }
+
+    #[inline]
+    fn finish_call(&mut self, work: Work, inputs: usize, outputs: &[Region]) {
+        for &output in outputs {
+            self.push_region(output);
+            output.storage.usage().has_pending_write.store(true, Relaxed);
+            output.storage.usage().has_value_range.store(false, Relaxed);
+        }
+        self.batch.calls.push(Call { work, inputs: inputs as u8, outputs: outputs.len() as u8 });
+    }
+
+    #[inline]
+    fn push_region(&mut self, region: Region) {
+        let slot = self.slot_of(region.storage);
+        self.batch.operands.push(Operand::Region { slot, dtype: region.dtype });
+        self.batch.push_layout(region.layout);
+    }
+
+    #[inline]
+    fn slot_of(&mut self, storage: &Storage) -> u32 {
+        let usage = storage.usage();
+        let queues = usage.queues.load(Relaxed);
+        let mut slot = usage.slot.load(Relaxed) as usize;
+        if queues & self.bit == 0 {
+            slot = self.storages.len();
+            self.storages.push(storage.clone());
+            usage.queues.store(queues | self.bit, Relaxed);
+            if usage.is_resident.load(Relaxed) {
+                self.uncounted_bytes += storage.bytes();
+            }
+        } else if !self.storages.get(slot).is_some_and(|known| known.is(storage)) {
+            // Another queue reads it too, and has left its own slot there.
+            slot = self.storages.iter().take_while(|known| !known.is(storage)).count();
+        }
+        usage.slot.store(slot as u32, Relaxed);
+        slot as u32
+    }
+
+    #[inline]
+    pub fn pressure(&mut self, device: Device) -> Pressure {
+        if self.uncounted_bytes >= BYTES_BETWEEN_COUNTS {
+            self.uncounted_bytes = 0;
+            let kept = self.storages.iter().filter(|storage| {
+                storage.usage().is_resident.load(Relaxed) && !storage.is_held_elsewhere()
+            });
+            let budget = BYTE_BUDGET.max(counters::live_bytes(device) / 4);
+            self.pressure = self.pressure.max(Pressure::of(kept.map(Storage::bytes).sum(), budget));
+        }
+        let calls = self.batch.calls.len() - self.calls_before_mark;
+        self.pressure.max(Pressure::of(calls, CALL_BUDGET))
+    }
+
+    /// Counts calls from here, so that a loop is cut at the same places in every step.
+    pub fn mark_repeatable_point(&mut self) {
+        self.calls_before_mark = self.batch.calls.len();
+        self.pressure = self.pressure.max(Pressure::of(self.calls_before_mark, CALL_BUDGET));
+    }
+
+    /// Completes the batch for planning, and lets other queues use its storages.
+    pub fn seal(&mut self, fuse: bool) {
+        self.batch.fuse = fuse;
+        self.batch.slots.extend(self.storages.iter().map(|storage| {
+            let usage = storage.usage();
+            usage.queues.store(usage.queues.load(Relaxed) & !self.bit, Relaxed);
+            usage.has_pending_write.store(false, Relaxed);
+            let is_resident = usage.is_resident.load(Relaxed);
+            Slot { bytes: storage.bytes(), is_held: storage.is_held_elsewhere(), is_resident }
+        }));
+    }
+
+    /// Empties the queue, and hands over what its plan runs on.
+    pub fn drain(&mut self) -> (Vec<Option<Storage>>, Vec<u64>) {
+        self.batch.clear();
+        (self.calls_before_mark, self.uncounted_bytes, self.pressure) = Default::default();
+        (self.storages.drain(..).map(Some).collect(), self.scalars.drain(..).collect())
+    }
+}
