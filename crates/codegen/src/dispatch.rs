@@ -44,7 +44,11 @@ impl Dispatch {
     /// One workgroup of `template`, with nothing bound yet.
     pub fn new(template: impl Template) -> Self {
         let (windows, words, scalars) = Default::default();
-        Self { shader: Shader::new(template), windows, words, scalars, groups: [1; 3] }
+        let mut new =
+            Self { shader: Shader::new(template), windows, words, scalars, groups: [1; 3] };
+        // The library hides values from the compiler by mixing this in.
+        new.u32("opaque_zero", 0);
+        new
     }
 
     /// Binds a read-only array of the WGSL type `element`.
@@ -79,6 +83,12 @@ impl Dispatch {
 
     pub fn f32(&mut self, name: impl Into<Name>, value: f32) -> &mut Self {
         self.word(name.into(), "f32", value.to_bits())
+    }
+
+    /// Adds the parameters `low{number}` and `high{number}`, which hold a scalar of the launch.
+    pub(crate) fn scalar(&mut self, number: usize, scalar: usize) -> &mut Self {
+        self.scalars.push((self.words.len(), scalar));
+        self.u32(("low", number), 0).u32(("high", number), 0)
     }
 
     fn word(&mut self, name: Name, ty: &'static str, bits: u32) -> &mut Self {

@@ -3,10 +3,24 @@
 
 mod aliasing;
 mod dispatch;
+mod fault;
+mod kernel;
 mod library;
 mod shader;
 mod target;
 
+use rushlight_ir::Step;
+
 pub use dispatch::{Dispatch, Lowered, Memory, Window, entry_point};
+pub use fault::{FAULT_BYTES, decode_fault};
+pub use kernel::RESERVED_BINDINGS;
 pub use shader::{Name, Shader, Template};
 pub use target::Target;
+
+/// The dispatches that run a step on buffers of the given sizes, or `None` if the target cannot.
+pub fn lower(step: &Step, buffer_bytes: &[usize], target: &Target) -> Option<Lowered> {
+    match step {
+        Step::Kernel(kernel) => kernel::lower(kernel, buffer_bytes, target),
+        Step::Routine(_) => None,
+    }
+}

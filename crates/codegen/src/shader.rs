@@ -90,9 +90,6 @@ impl Shader {
         for (name, ty) in &self.interface.parameters {
             let _ = write!(text, " {name}: {ty},");
         }
-        if self.interface.parameters.is_empty() {
-            text += " unused: u32,";
-        }
         text += " }\n@group(0) @binding(0) var<uniform> p: Parameters;\n";
         for (binding, (name, element, writable)) in (1..).zip(&self.interface.arrays) {
             let mode = if *writable { "read_write" } else { "read" };

@@ -1,0 +1,174 @@
+//! The device as the engine sees it.
+
+use std::any::Any;
+use std::ops::Range;
+use std::sync::{Arc, Mutex};
+
+use rushlight_codegen::RESERVED_BINDINGS;
+use rushlight_ir::{Backend, Buffer, Counters, ErrorKind, Limits, Program, Reading, Result, Step};
+use rushlight_ir::{ensure, error};
+use wgpu::BufferUsages;
+
+use crate::context::{Context, lock};
+use crate::pipelines::Pipelines;
+use crate::pool::{Block, Pool, block_size};
+use crate::program::GpuProgram;
+use crate::readback::{self, Staging};
+use crate::stream::{Stream, fault_block};
+
+/// An open GPU.
+pub struct WebGpu(Arc<Gpu>);
+
+/// What buffers, programs and reads share. `stream` is never locked while another part is.
+pub(crate) struct Gpu {
+    pub context: Context,
+    pub pipelines: Pipelines,
+    pub stream: Mutex<Stream>,
+    pub staging: Staging,
+    pub fault: Block,
+    pool: Mutex<Pool>,
+    limits: Limits,
+}
+
+/// A block on loan from the pool.
+pub(crate) struct Allocation {
+    block: Option<Block>,
+    gpu: Arc<Gpu>,
+}
+
+impl Buffer for Allocation {}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        if let Some(block) = self.block.take() {
+            lock(&self.gpu.pool).give_back(block);
+        }
+    }
+}
+
+pub(crate) fn block_of(buffer: &dyn Buffer) -> Result<&Block> {
+    let allocation = (buffer as &dyn Any).downcast_ref::<Allocation>();
+    let block = allocation.and_then(|allocation| allocation.block.as_ref());
+    block.ok_or_else(|| error!(Runtime, "device \"webgpu\": given a buffer of another device"))
+}
+
+impl WebGpu {
+    pub(crate) fn new(context: Context) -> Result<Self> {
+        let largest = context.device.limits().max_buffer_size.min(isize::MAX as u64) as usize;
+        let limits = Limits {
+            max_buffers: context.target.max_bindings.saturating_sub(RESERVED_BINDINGS),
+            max_primitives: 128,
+            min_parallel_rows: 512,
+            max_serial_row: 16384,
+            max_tensor_bytes: largest / 16 * 16,
+        };
+        Ok(Self(Arc::new(Gpu {
+            pipelines: Pipelines::new(),
+            stream: Mutex::new(Stream::new(&context)?),
+            staging: Staging::default(),
+            fault: fault_block(&context)?,
+            pool: Mutex::default(),
+            limits,
+            context,
+        })))
+    }
+}
+
+impl Gpu {
+    pub fn allocate(self: &Arc<Self>, bytes: usize) -> Result<Allocation> {
+        let largest = self.limits.max_tensor_bytes;
+        ensure!(
+            bytes <= largest,
+            OutOfMemory,
+            "device \"webgpu\": cannot allocate {bytes} bytes: a buffer holds at most {largest}"
+        );
+        let bytes = block_size(bytes).min(largest);
+        let pooled = lock(&self.pool).take(bytes);
+        let block = pooled.map_or_else(|| self.new_block(bytes), Ok)?;
+        Ok(Allocation { block: Some(block), gpu: self.clone() })
+    }
+
+    fn new_block(&self, bytes: usize) -> Result<Block> {
+        let idle = lock(&self.pool).trim();
+        if !idle.is_empty() {
+            lock(&self.stream).release(&self.context, idle)?;
+        }
+        let usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
+        let raw = self.create_buffer(bytes, usage)?;
+        Ok(lock(&self.pool).adopt(raw, bytes))
+    }
+
+    /// Makes a buffer, giving up all that is pooled if there is no room otherwise.
+    pub fn create_buffer(&self, bytes: usize, usage: BufferUsages) -> Result<wgpu::Buffer> {
+        self.context.errors.check()?;
+        let is_full = |cause: &rushlight_ir::Error| cause.kind() == ErrorKind::OutOfMemory;
+        match self.context.create_buffer(bytes, usage) {
+            Err(cause) if is_full(&cause) => self.empty_cache()?,
+            result => return result,
+        }
+        self.context.create_buffer(bytes, usage).map_err(|cause| match is_full(&cause) {
+            true => {
+                let used = lock(&self.pool).reserved_bytes();
+                error!(OutOfMemory, "{cause}: cannot allocate {bytes} bytes with {used} in use")
+            }
+            false => cause,
+        })
+    }
+
+    fn empty_cache(&self) -> Result<()> {
+        self.staging.empty();
+        let idle = lock(&self.pool).empty();
+        lock(&self.stream).release(&self.context, idle)?;
+        self.context.wait(None)
+    }
+}
+
+fn reading(started: Result<Reading>) -> Reading {
+    started.unwrap_or_else(|cause| Box::pin(std::future::ready(Err(cause))))
+}
+
+impl Backend for WebGpu {
+    fn limits(&self) -> &Limits {
+        &self.0.limits
+    }
+
+    fn allocate(&self, bytes: usize) -> Result<Box<dyn Buffer>> {
+        Ok(Box::new(self.0.allocate(bytes)?))
+    }
+
+    fn upload(&self, buffer: &dyn Buffer, data: &[u8]) -> Result<()> {
+        lock(&self.0.stream).upload(&self.0.context, block_of(buffer)?, data)
+    }
+
+    fn prepare(&self, step: &Step, buffer_bytes: &[usize]) -> Result<Option<Arc<dyn Program>>> {
+        let lowered = rushlight_codegen::lower(step, buffer_bytes, &self.0.context.target);
+        let fits = |&bytes: &usize| bytes <= self.0.limits.max_tensor_bytes;
+        match lowered.filter(|lowered| lowered.scratch.iter().all(fits)) {
+            Some(lowered) => Ok(Some(Arc::new(GpuProgram::compile(&self.0, lowered)?))),
+            None => Ok(None),
+        }
+    }
+
+    fn submit(&self) -> Result<()> {
+        lock(&self.0.stream).submit(&self.0.context)
+    }
+
+    fn read(&self, buffer: &dyn Buffer, range: Range<usize>) -> Reading {
+        reading(block_of(buffer).and_then(|block| readback::start(&self.0, &block.raw, range)))
+    }
+
+    fn finish(&self) -> Reading {
+        reading(readback::start(&self.0, &self.0.fault.raw, 0..0))
+    }
+
+    fn empty_cache(&self) {
+        if let Err(cause) = self.0.empty_cache() {
+            self.0.context.errors.raise(cause);
+        }
+    }
+
+    fn counters(&self) -> Counters {
+        let reserved_bytes = lock(&self.0.pool).reserved_bytes();
+        Counters { compiles: self.0.pipelines.compiles(), reserved_bytes }
+    }
+}

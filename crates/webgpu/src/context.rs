@@ -1,0 +1,76 @@
+//! The open device: making buffers, and waiting for its work.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use rushlight_codegen::Target;
+use rushlight_ir::Result;
+use wgpu::{BufferUsages, SubmissionIndex};
+
+use crate::errors::{Errors, checked};
+
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub(crate) struct Context {
+    pub device: wgpu::Device,
+    pub queue: wgpu::Queue,
+    pub target: Target,
+    pub errors: Arc<Errors>,
+}
+
+impl Context {
+    pub fn new(device: wgpu::Device, queue: wgpu::Queue, target: Target) -> Self {
+        Self { errors: Errors::watch(&device), device, queue, target }
+    }
+
+    pub fn create_buffer(&self, bytes: usize, usage: BufferUsages) -> Result<wgpu::Buffer> {
+        let descriptor = wgpu::BufferDescriptor {
+            label: None,
+            size: bytes as u64,
+            usage,
+            mapped_at_creation: false,
+        };
+        checked(&self.device, || self.device.create_buffer(&descriptor))
+    }
+
+    /// Blocks until a submission, or else all of them, is done and its callbacks have been called.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub fn wait(&self, submission_index: Option<SubmissionIndex>) -> Result<()> {
+        self.poll(wgpu::PollType::Wait { submission_index, timeout: None })
+    }
+
+    /// Waits a short while without sleeping, since waking up takes longer than a small step does.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub fn spin(&self, is_done: impl Fn() -> bool) -> Result<()> {
+        let start = std::time::Instant::now();
+        // A software adapter needs the core for itself.
+        while !self.target.is_software && !is_done() && start.elapsed().as_millis() < 2 {
+            self.poll(wgpu::PollType::Poll)?;
+        }
+        Ok(())
+    }
+
+    #[cfg(not(target_arch = "wasm32"))]
+    fn poll(&self, how: wgpu::PollType) -> Result<()> {
+        self.errors.check()?;
+        // wgpu panics if the device is lost while it waits.
+        match std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| self.device.poll(how))) {
+            Ok(Ok(_)) => {}
+            Ok(Err(cause)) => self.errors.lose(&cause.to_string()),
+            Err(_) => self.errors.lose("the driver failed during a wait"),
+        }
+        self.errors.check()
+    }
+
+    /// A browser cannot block, and calls the callbacks itself.
+    #[cfg(target_arch = "wasm32")]
+    pub fn wait(&self, _: Option<SubmissionIndex>) -> Result<()> {
+        self.errors.check()
+    }
+
+    #[cfg(target_arch = "wasm32")]
+    pub fn spin(&self, _: impl Fn() -> bool) -> Result<()> {
+        Ok(())
+    }
+}

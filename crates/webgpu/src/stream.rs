@@ -1,0 +1,226 @@
+//! Gathers dispatches into batches, each of which is one compute pass and one submission.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use rushlight_codegen::{FAULT_BYTES, Target};
+use rushlight_ir::Result;
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
+use wgpu::{BufferUsages, SubmissionIndex};
+
+use crate::cache::Cache;
+use crate::context::Context;
+use crate::pipelines::{Pipeline, Signature};
+use crate::pool::Block;
+
+/// A submission costs as much as ten dispatches. After a read the GPU is idle, so the first batch
+/// is short; the following ones double.
+const FIRST_BATCH: usize = 16;
+const LARGEST_BATCH: usize = 128;
+
+const PARAMETER_BYTES: usize = 128 << 10;
+
+/// How far the host may run ahead.
+const MAX_UNFINISHED_BATCHES: usize = 32;
+const MAX_UNFINISHED_UPLOAD_BYTES: usize = 64 << 20;
+const UPLOAD_CHUNK_BYTES: usize = 16 << 20;
+
+/// Part of a buffer, as `(block, start, length)`.
+pub(crate) type Bound<'a> = (&'a Block, usize, usize);
+
+#[derive(PartialEq, Eq, Hash)]
+struct GroupKey(Signature, SmallVec<[(u64, usize, usize); 8]>);
+
+struct Command {
+    pipeline: Arc<Pipeline>,
+    group: wgpu::BindGroup,
+    parameters_at: u32,
+    groups: [u32; 3],
+}
+
+pub(crate) struct Stream {
+    /// The number of the batch that is being gathered.
+    batch: u64,
+    batch_size: usize,
+    commands: Vec<Command>,
+    /// The batch's parameters. They overwrite those of the batch before, in the queue's order.
+    parameters: Vec<u32>,
+    parameter_buffer: wgpu::Buffer,
+    parameter_alignment: usize,
+    uploaded_bytes: usize,
+    bind_groups: Cache<GroupKey, wgpu::BindGroup>,
+    /// Submissions that may be running, with the bytes that they upload.
+    unfinished: VecDeque<(SubmissionIndex, usize)>,
+    /// Whether a shader that can fault was launched since the record was last read.
+    pub may_have_faulted: bool,
+}
+
+/// The record of faults, as a block outside the pool.
+pub(crate) fn fault_block(context: &Context) -> Result<Block> {
+    let usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
+    let raw = context.create_buffer(FAULT_BYTES, usage)?;
+    Ok(Block { raw, id: 0, bytes: FAULT_BYTES, batch: 0.into() })
+}
+
+impl Stream {
+    pub fn new(context: &Context) -> Result<Self> {
+        let usage = BufferUsages::UNIFORM | BufferUsages::COPY_DST;
+        let bytes = PARAMETER_BYTES + Target::MAX_PARAMETER_BYTES;
+        Ok(Self {
+            batch: 1,
+            batch_size: FIRST_BATCH,
+            commands: Vec::new(),
+            parameters: Vec::new(),
+            parameter_buffer: context.create_buffer(bytes, usage)?,
+            parameter_alignment: context.device.limits().min_uniform_buffer_offset_alignment
+                as usize,
+            uploaded_bytes: 0,
+            bind_groups: Cache::new(8192),
+            unfinished: VecDeque::new(),
+            may_have_faulted: false,
+        })
+    }
+
+    /// Adds a dispatch, and returns its copy of the parameters for the caller to complete.
+    pub fn dispatch(
+        &mut self,
+        context: &Context,
+        pipeline: &Arc<Pipeline>,
+        arrays: &[Bound<'_>],
+        words: &[u32],
+        groups: [u32; 3],
+    ) -> Result<&mut [u32]> {
+        if self.commands.len() >= self.batch_size || self.parameters.len() * 4 > PARAMETER_BYTES {
+            self.batch_size = LARGEST_BATCH.min(self.batch_size * 2);
+            self.submit(context)?;
+        }
+        let group = self.bind_group(context, pipeline, arrays);
+        arrays.iter().for_each(|(block, ..)| block.batch.store(self.batch, Ordering::Relaxed));
+        let start = self.parameters.len();
+        let parameters_at = start as u32 * 4;
+        self.commands.push(Command { pipeline: pipeline.clone(), group, parameters_at, groups });
+        self.parameters.extend_from_slice(words);
+        self.parameters
+            .resize((start + words.len()).next_multiple_of(self.parameter_alignment / 4), 0);
+        Ok(&mut self.parameters[start..])
+    }
+
+    fn bind_group(
+        &mut self,
+        context: &Context,
+        pipeline: &Pipeline,
+        arrays: &[Bound<'_>],
+    ) -> wgpu::BindGroup {
+        let places = arrays.iter().map(|&(block, start, length)| (block.id, start, length));
+        let key = GroupKey(pipeline.signature, places.collect());
+        if let Some(group) = self.bind_groups.get(&key) {
+            return group;
+        }
+        let parameters = (&self.parameter_buffer, 0, Target::MAX_PARAMETER_BYTES);
+        let arrays = arrays.iter().map(|&(block, start, length)| (&block.raw, start, length));
+        let entries = (0..).zip([parameters].into_iter().chain(arrays));
+        let entries = entries.map(|(binding, (buffer, start, length))| {
+            let (offset, size) = (start as u64, wgpu::BufferSize::new(length as u64));
+            let resource =
+                wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer, offset, size });
+            wgpu::BindGroupEntry { binding, resource }
+        });
+        let group = context.device.create_bind_group(&wgpu::BindGroupDescriptor {
+            label: None,
+            layout: &pipeline.layout,
+            entries: &Vec::from_iter(entries),
+        });
+        self.bind_groups.insert(key, group.clone());
+        group
+    }
+
+    pub fn upload(&mut self, context: &Context, block: &Block, data: &[u8]) -> Result<()> {
+        // An upload runs before the whole batch, which may need what the block held before.
+        if block.batch.load(Ordering::Relaxed) == self.batch {
+            self.submit(context)?;
+        }
+        for (index, chunk) in data.chunks(UPLOAD_CHUNK_BYTES).enumerate() {
+            let start = index * UPLOAD_CHUNK_BYTES;
+            let (words, tail) = chunk.split_at(chunk.len() / 4 * 4);
+            if !words.is_empty() {
+                context.queue.write_buffer(&block.raw, start as u64, words);
+            }
+            if !tail.is_empty() {
+                let mut word = [0; 4];
+                word[..tail.len()].copy_from_slice(tail);
+                context.queue.write_buffer(&block.raw, (start + words.len()) as u64, &word);
+            }
+            // Even the smallest upload takes a staging buffer.
+            self.uploaded_bytes += chunk.len().max(16 << 10);
+            if self.uploaded_bytes >= UPLOAD_CHUNK_BYTES {
+                self.submit(context)?;
+            }
+        }
+        context.errors.check()
+    }
+
+    /// Starts the batch, and waits while too much is unfinished.
+    pub fn submit(&mut self, context: &Context) -> Result<()> {
+        if !self.commands.is_empty() || self.uploaded_bytes > 0 {
+            self.submit_with(context, |_| {})?;
+        }
+        Ok(())
+    }
+
+    /// Starts the batch, followed by the copies of a read.
+    pub fn submit_for_read(
+        &mut self,
+        context: &Context,
+        copy: impl FnOnce(&mut wgpu::CommandEncoder),
+    ) -> Result<Option<SubmissionIndex>> {
+        self.batch_size = FIRST_BATCH;
+        self.submit_with(context, copy)
+    }
+
+    fn submit_with(
+        &mut self,
+        context: &Context,
+        append: impl FnOnce(&mut wgpu::CommandEncoder),
+    ) -> Result<Option<SubmissionIndex>> {
+        let mut encoder = context.device.create_command_encoder(&Default::default());
+        if !self.commands.is_empty() {
+            context.queue.write_buffer(
+                &self.parameter_buffer,
+                0,
+                bytemuck::cast_slice(&self.parameters),
+            );
+            self.parameters.clear();
+            let mut pass = encoder.begin_compute_pass(&Default::default());
+            for Command { pipeline, group, parameters_at, groups: [x, y, z] } in
+                self.commands.drain(..)
+            {
+                pass.set_pipeline(&pipeline.raw);
+                pass.set_bind_group(0, &group, &[parameters_at]);
+                pass.dispatch_workgroups(x, y, z);
+            }
+        }
+        append(&mut encoder);
+        let index = context.queue.submit([encoder.finish()]);
+        self.batch += 1;
+        let uploaded = std::mem::take(&mut self.uploaded_bytes);
+        self.unfinished.extend(index.clone().map(|index| (index, uploaded)));
+        while self.unfinished.len() > MAX_UNFINISHED_BATCHES
+            || self.unfinished.iter().map(|(_, bytes)| bytes).sum::<usize>()
+                > MAX_UNFINISHED_UPLOAD_BYTES
+        {
+            context.wait(self.unfinished.pop_front().map(|(oldest, _)| oldest))?;
+        }
+        context.errors.check().map(|()| index)
+    }
+
+    /// Gives blocks back to the system, once the work launched on them is done.
+    pub fn release(&mut self, context: &Context, blocks: Vec<Block>) -> Result<()> {
+        let submitted = self.submit(context);
+        let ids = FxHashSet::from_iter(blocks.iter().map(|block| block.id));
+        self.bind_groups.retain(|key| !key.1.iter().any(|(id, ..)| ids.contains(id)));
+        blocks.iter().for_each(|block| block.raw.destroy());
+        submitted
+    }
+}
