@@ -1,0 +1,37 @@
+//! `erf` and `erfc` in float32.
+
+use std::f32::consts::LN_2;
+
+use super::exponential::exp;
+use super::float::{Float, at_most, fma, polynomial, rounder};
+
+/// `1 - 2^t`, where `t = log2(erfc(x))` is smooth enough for one polynomial.
+#[inline(always)]
+pub fn erf<const FMA: bool>(x: f32) -> f32 {
+    let a = at_most(x.abs(), 4.0);
+    let slope = polynomial!(a; -1.6279072, -0.91843903, -0.14837658, 0.028052967, -0.0006043042,
+        -0.0015439254, 0.0004433154, -4.2383173e-5);
+    let rounded = fma::<f32, FMA>(a, slope, rounder(f32::BIAS));
+    let rest = fma::<f32, FMA>(a, slope, rounder::<f32>(f32::BIAS) - rounded);
+    // (2^rest - 1) / rest
+    let growth =
+        polynomial!(rest; LN_2, 0.24022649, 0.055503674, 0.009618307, 0.001338739, 0.00015383655);
+    let power = rounded.low_bits_as_exponent();
+    fma::<f32, FMA>(-(rest * power), growth, 1.0 - power).copysign(x)
+}
+
+#[inline(always)]
+pub fn erfc<const FMA: bool>(x: f32) -> f32 {
+    let a = at_most(x.abs(), 10.5);
+    let q = (a - 2.0) / (a + 2.0);
+    // erfc(a) * exp(a^2) * (a + 2)
+    let scaled = polynomial!(q; 1.0215827, -0.68716085, 0.27947128, -0.036436696, -0.02150079,
+        0.0064382018, 0.0030366133, -0.0007324776, -0.00052249944, -4.08057e-5);
+    let scaled = scaled / (a + 2.0);
+    // `exp` magnifies the rounding of the square, so that is found and put back.
+    let (square, head) = (a * a, f32::from_bits(a.to_bits() & !0xFFF));
+    let lost = (head * head - square) + (a - head) * (a + head);
+    let tail = fma::<f32, FMA>(-lost, scaled, scaled) * exp::<f32, FMA>(-square);
+    let tail = if a == 0.0 { 1.0 } else { tail };
+    if x < 0.0 { 2.0 - tail } else { tail }
+}
