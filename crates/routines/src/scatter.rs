@@ -1,0 +1,144 @@
+//! Combines values into places that indices choose, in a fixed order.
+
+use rushlight_ir::{Combine, Result};
+use smallvec::SmallVec;
+
+use crate::combine::Number;
+use crate::operand::Operand;
+use crate::tasks::{self, SCALAR_COST, part};
+
+/// A dimension, with its strides in the source, the shifts and the target.
+#[derive(Clone, Copy)]
+struct Dim {
+    size: usize,
+    strides: [isize; 3],
+}
+
+pub struct Scatter<'a, T> {
+    source: Operand<'a, T>,
+    shifts: Operand<'a, i64>,
+    target: Operand<'a, T>,
+}
+
+impl<'a, T: Copy + Send + Sync> Scatter<'a, T> {
+    /// # Safety
+    /// The operands must have one shape, and every shifted place must lie in the target's buffer.
+    pub unsafe fn new(
+        source: Operand<'a, T>,
+        shifts: Operand<'a, i64>,
+        target: Operand<'a, T>,
+    ) -> Self {
+        Self { source, shifts, target }
+    }
+
+    pub fn replace(&self) -> Result<()> {
+        self.apply(|_, new| new)
+    }
+
+    pub fn combine(&self, combine: Combine) -> Result<()>
+    where
+        T: Number,
+    {
+        match combine {
+            Combine::Replace => self.replace(),
+            Combine::Add => self.apply(T::plus),
+            Combine::Mul => self.apply(T::times),
+            Combine::Max => self.apply(T::greater),
+            Combine::Min => self.apply(T::lesser),
+        }
+    }
+
+    fn apply(&self, combine: impl Fn(T, T) -> T + Sync) -> Result<()> {
+        let layouts = [self.source.layout(), self.shifts.layout(), self.target.layout()];
+        let dims = (0..layouts[0].rank()).map(|dim| Dim {
+            size: layouts[0].shape[dim],
+            strides: layouts.map(|layout| layout.strides[dim]),
+        });
+        for_each_run(&merge(dims), &|[from, shift, to], Dim { size, strides }| {
+            // SAFETY: the run lies within the operands, its shifted places within the target, and
+            // no other thread's runs meet it.
+            unsafe {
+                let (source, shifts) =
+                    (self.source.start().offset(from), self.shifts.start().offset(shift));
+                let target = self.target.start().wrapping_offset(to);
+                if strides == [1, 0, 1] {
+                    let target = std::slice::from_raw_parts_mut(
+                        target.wrapping_offset(*shifts as isize),
+                        size,
+                    );
+                    for (old, &new) in
+                        target.iter_mut().zip(std::slice::from_raw_parts(source, size))
+                    {
+                        *old = combine(*old, new);
+                    }
+                    return;
+                }
+                for at in 0..size as isize {
+                    let place = target.wrapping_offset(
+                        at * strides[2] + *shifts.offset(at * strides[1]) as isize,
+                    );
+                    *place = combine(*place, *source.offset(at * strides[0]));
+                }
+            }
+        })
+    }
+}
+
+/// Drops dimensions of size 1 and joins neighbours that step as one. At least one is left.
+fn merge(dims: impl Iterator<Item = Dim>) -> SmallVec<[Dim; 5]> {
+    let mut merged = SmallVec::<[Dim; 5]>::new();
+    for dim in dims.filter(|dim| dim.size > 1) {
+        match merged.last_mut() {
+            Some(outer)
+                if outer.strides == dim.strides.map(|stride| stride * dim.size as isize) =>
+            {
+                *outer = Dim { size: outer.size * dim.size, ..dim };
+            }
+            _ => merged.push(dim),
+        }
+    }
+    if merged.is_empty() {
+        merged.push(Dim { size: 1, strides: [0; 3] });
+    }
+    merged
+}
+
+type Visit<'a> = dyn Fn([isize; 3], Dim) + Sync + 'a;
+
+/// Visits the runs along the last dimension, with their offsets. Threads share a dimension along
+/// which the target moves, so points that meet stay on one thread, in row-major order.
+fn for_each_run(dims: &[Dim], visit: &Visit) -> Result<()> {
+    // Threads keep off each other's cache lines.
+    let pieces = |dim: &Dim| dim.size.min(dim.size * dim.strides[2].unsigned_abs() / 128);
+    let Some(shared) = dims.iter().position(|dim| pieces(dim) > 1) else {
+        walk(dims, [0; 3], visit);
+        return Ok(());
+    };
+    let cost = dims.iter().fold(SCALAR_COST / 4, |cost, dim| cost.saturating_mul(dim.size));
+    let parts = pieces(&dims[shared]).min(tasks::count_for(cost, 1));
+    tasks::share(parts, cost.div_ceil(parts), &|indices| {
+        for index in indices {
+            let (own, mut dims) =
+                (part(dims[shared].size, parts, index, 1), SmallVec::<[Dim; 5]>::from_slice(dims));
+            dims[shared].size = own.len();
+            walk(&dims, dims[shared].strides.map(|stride| stride * own.start as isize), visit);
+        }
+        Ok(())
+    })
+}
+
+fn walk(dims: &[Dim], offsets: [isize; 3], visit: &Visit) {
+    match dims {
+        [] => {}
+        [run] => visit(offsets, *run),
+        [outer, inner @ ..] => {
+            for at in 0..outer.size as isize {
+                walk(
+                    inner,
+                    [0, 1, 2].map(|operand| offsets[operand] + at * outer.strides[operand]),
+                    visit,
+                );
+            }
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! The innermost loops, compiled for each instruction set, behind a table with checked methods.
+//! Everything above this module is compiled once for each dtype.
+
+mod copy;
+mod dot;
+mod gather;
+mod maximum;
+mod softmax;
+mod tile;
+mod vector;
+
+pub use dot::Rows;
+pub use gather::Gather;
+pub use maximum::PoolRow;
+pub use softmax::Scores;
+pub use tile::{ListedRows, Sweep, TILE_ROWS};
+pub use vector::{F32s, F64s, Isa, Vector};
+
+use crate::real::Real;
+
+pub struct Kernels<T> {
+    /// Elements in a vector.
+    pub lanes: usize,
+    /// Columns in a whole tile of a product.
+    pub panel: usize,
+    tile: tile::Table<T>,
+    dot: dot::Table<T>,
+    copy: copy::Table<T>,
+    gather: gather::Kernel<T>,
+    softmax: softmax::Table<T>,
+    maximum: maximum::Table<T>,
+}
+
+impl<T: Real> Kernels<T> {
+    /// The kernels of each instruction set that this machine has, the fastest first.
+    pub fn available() -> impl Iterator<Item = &'static Self> {
+        [
+            #[cfg(target_arch = "x86_64")]
+            pulp::x86::V4::is_available().then(Self::of::<pulp::x86::V4>),
+            #[cfg(target_arch = "x86_64")]
+            pulp::x86::V3::is_available().then(Self::of::<pulp::x86::V3>),
+            #[cfg(target_arch = "aarch64")]
+            pulp::aarch64::Neon::is_available().then(Self::of::<pulp::aarch64::Neon>),
+            #[cfg(target_arch = "wasm32")]
+            pulp::wasm::Simd128::is_available().then(Self::of::<pulp::wasm::Simd128>),
+            Some(Self::of::<pulp::Scalar>()),
+            #[cfg(test)]
+            Some(Self::of::<pulp::Scalar512b>()),
+        ]
+        .into_iter()
+        .flatten()
+    }
+
+    pub fn fastest() -> &'static Self {
+        Self::available().next().unwrap_or(Self::of::<pulp::Scalar>())
+    }
+
+    fn of<S: Isa>() -> &'static Self {
+        const {
+            &Self {
+                lanes: T::Vector::<S>::LANES,
+                panel: T::Vector::<S>::LANES * T::Vector::<S>::PANEL_VECTORS,
+                tile: tile::table::<T::Vector<S>>(),
+                dot: dot::table::<T::Vector<S>>(),
+                copy: copy::table::<T::Vector<S>>(),
+                gather: gather::gather::<T::Vector<S>>,
+                softmax: softmax::table::<T::Vector<S>>(),
+                maximum: maximum::table::<T::Vector<S>>(),
+            }
+        }
+    }
+
+    /// `len` rounded up to whole vectors.
+    #[inline]
+    pub fn padded(&self, len: usize) -> usize {
+        (len + self.lanes - 1) & !(self.lanes - 1)
+    }
+}
