@@ -1,0 +1,114 @@
+"""What the queue, the fuser and the caches promise, pinned by counting."""
+
+import threading
+
+import numpy as np
+import pytest
+import scipy.special
+from numpy.testing import assert_allclose
+
+import rushlight as rl
+from rushlight import nn
+
+SAMPLE = np.random.default_rng(0).standard_normal((48, 40)).astype(np.float32)
+
+
+def test_hand_written_softmax_is_one_kernel(device):
+    x = rl.tensor(SAMPLE, device=device)
+    with rl.profiler.counters() as seen:
+        e = (x - x.amax(-1, keepdim=True)).exp()
+        y = e / e.sum(-1, keepdim=True)
+        del e
+        result = y.cpu().numpy()
+    assert_allclose(result, scipy.special.softmax(SAMPLE, axis=-1), rtol=1e-5)
+    assert seen.kernels == 1
+
+
+def test_a_chain_through_views_and_into_a_sum_is_one_kernel(device):
+    x = rl.tensor(SAMPLE, device=device)
+    with rl.profiler.counters() as seen:
+        total = ((x * 2).view(6, 8, 40).permute(2, 0, 1).tanh() + 1).sum().item()
+    assert total == pytest.approx((np.tanh(SAMPLE * 2.0) + 1).sum(), rel=1e-5)
+    assert seen.kernels == 1
+
+
+def test_reading_a_computed_tensor_flushes_nothing(device):
+    x = rl.tensor(SAMPLE, device=device)
+    pending = x.exp()
+    with rl.profiler.counters() as seen:
+        assert x[3, 4].item() == SAMPLE[3, 4]
+    assert seen.kernels == 0
+    assert_allclose(pending.cpu().numpy(), np.exp(SAMPLE), rtol=1e-5)
+
+
+def test_another_threads_work_leaves_this_queue_whole():
+    x = rl.tensor(SAMPLE)
+    with rl.profiler.counters() as seen:
+        y = x + 1
+        reader = threading.Thread(target=lambda: (x * 3).sum().item())
+        reader.start()
+        reader.join()
+        y = y * 2
+        assert_allclose(y.numpy(), (SAMPLE + 1) * 2)
+    assert seen.kernels == 2
+
+
+def scheduled_training(device):
+    rl.manual_seed(0)
+    model = nn.Sequential(nn.Linear(40, 16), nn.GELU(), nn.Dropout(0.1), nn.Linear(16, 3)).to(
+        device
+    )
+    optimizer = rl.optim.AdamW(model.parameters(), lr=1e-2)
+    schedule = rl.optim.lr_scheduler.ExponentialLR(optimizer, 0.999)
+    x, y = rl.tensor(SAMPLE, device=device), rl.tensor(SAMPLE[:, :3].argmax(1), device=device)
+
+    def step():
+        optimizer.zero_grad()
+        loss = nn.functional.cross_entropy(model(x), y)
+        loss.backward()
+        optimizer.step()
+        schedule.step()
+        return loss.item()
+
+    return step
+
+
+def test_scheduled_training_compiles_nothing_and_keeps_its_memory(device):
+    step = scheduled_training(device)
+    first = [step() for _ in range(3)][0]
+    with rl.profiler.counters() as early:
+        step()
+    with rl.profiler.counters() as late:
+        last = [step() for _ in range(100)][-1]
+    assert last < first / 4
+    assert (late.compiles, late.fallbacks) == (0, 0)
+    assert late.kernels == 100 * early.kernels
+    assert late.peak_bytes <= early.peak_bytes
+
+
+def test_a_run_repeats_bit_for_bit(device):
+    runs = [[step() for _ in range(5)] for step in map(scheduled_training, [device] * 2)]
+    assert runs[0] == runs[1]
+
+
+def test_an_impossible_allocation_raises_and_the_device_goes_on(device):
+    with pytest.raises(RuntimeError, match="memory"):
+        rl.ones(2**46, device=device)[0].item()
+    assert rl.ones(3, device=device).sum().item() == 3
+
+
+def test_a_failed_step_poisons_only_what_depends_on_it():
+    x, zeros = rl.tensor([4, 6]), rl.tensor([0, 2])
+    sound = rl.tensor([1.0, 2.0, 3.0]) * 2
+    with pytest.raises(RuntimeError, match="ZeroDivision"):
+        (x // zeros).cumsum(0).tolist()
+    assert (sound.tolist(), x.tolist()) == ([2, 4, 6], [4, 6])
+
+
+def test_shared_memory_sees_writes_from_both_sides_in_order():
+    array = np.arange(4, dtype=np.float32)
+    shared = rl.from_numpy(array)
+    doubled = shared * 2
+    array[0] = 10
+    shared[1:] += 1
+    assert (array.tolist(), doubled.tolist()) == ([10, 2, 3, 4], [0, 2, 4, 6])
