@@ -219,7 +219,7 @@ impl<'a> RegisterFile<'a> {
     fn op(&self, node: &Node, id: NodeId) -> Op {
         let mut inputs = [Operand::default(); MAX_INPUTS];
         for (operand, input) in inputs.iter_mut().zip(node.inputs()) {
-            let step = u32::from(self.nodes[input].width != Width::One);
+            let step = u32::from(self.nodes[input].width != Width::One || node.width == Width::One);
             *operand = Operand { slot: input as u32, step };
         }
         let per_block = node.kept || node.source.is_some();

@@ -143,7 +143,7 @@ pub enum Loop {
 pub struct Operand {
     /// An index into the table of where values lie.
     pub slot: u32,
-    /// 1, or 0 for a value that is the same all over the block and held as [`LANES`] copies.
+    /// 1, or 0 to read the same [`LANES`] copies of one number again and again.
     pub step: u32,
 }
 

@@ -9,8 +9,8 @@ use super::float::{Float, at_most, fma, polynomial, rounder};
 #[inline(always)]
 pub fn erf<const FMA: bool>(x: f32) -> f32 {
     let a = at_most(x.abs(), 4.0);
-    let slope = polynomial!(a; -1.6279072, -0.91843903, -0.14837658, 0.028052967, -0.0006043042,
-        -0.0015439254, 0.0004433154, -4.2383173e-5);
+    let slope = polynomial!(a; -1.627907, -0.9184471, -0.14828514, 0.027672188, 0.00013945598,
+        -0.0022961544, 0.00084448326, -0.00014807972, 1.0668311e-5);
     let rounded = fma::<f32, FMA>(a, slope, rounder(f32::BIAS));
     let rest = fma::<f32, FMA>(a, slope, rounder::<f32>(f32::BIAS) - rounded);
     // (2^rest - 1) / rest

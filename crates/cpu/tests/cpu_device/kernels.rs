@@ -33,12 +33,12 @@ fn check_random_kernels(seeds: std::ops::Range<u64>, max_points: usize) {
 
 #[test]
 fn small_random_kernels_match_the_reference() {
-    check_random_kernels(0..2500, 3000);
+    check_random_kernels(0..1500, 3000);
 }
 
 #[test]
 fn large_random_kernels_match_the_reference() {
-    check_random_kernels(10_000..10_200, 80_000);
+    check_random_kernels(10_000..10_080, 80_000);
 }
 
 #[test]

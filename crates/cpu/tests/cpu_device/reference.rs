@@ -181,7 +181,7 @@ pub fn evaluate(kernel: &Kernel, arrays: &mut [Array], scalars: &[u64]) {
                 Int(values[index][point].int().rem_euclid(values[size][point].int()))
             }
             Instr::Reduce(op, x) => {
-                if point % length == 0 {
+                if point.is_multiple_of(length) {
                     let op = match op {
                         ReduceOp::Sum => BinaryOp::Add,
                         ReduceOp::Prod => BinaryOp::Mul,
