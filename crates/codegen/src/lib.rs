@@ -6,6 +6,7 @@ mod dispatch;
 mod fault;
 mod kernel;
 mod library;
+mod routines;
 mod shader;
 mod target;
 
@@ -21,6 +22,6 @@ pub use target::Target;
 pub fn lower(step: &Step, buffer_bytes: &[usize], target: &Target) -> Option<Lowered> {
     match step {
         Step::Kernel(kernel) => kernel::lower(kernel, buffer_bytes, target),
-        Step::Routine(_) => None,
+        Step::Routine(call) => routines::lower(call, buffer_bytes, target),
     }
 }

@@ -1,0 +1,51 @@
+//! Attention and its gradients, in memory linear in the lengths: scores are never stored.
+
+mod arrays;
+mod blocks;
+mod decode;
+mod grad;
+mod tiled;
+
+use rushlight_ir::{Attention, DType};
+
+use self::arrays::Heads;
+use super::operand::{Operand, merge};
+use super::pieces::Cuts;
+use super::plan::Plan;
+
+/// With no more queries than this, each gets workgroups of its own instead of a row of a block.
+const FEW_QUERIES: usize = 4;
+
+pub(super) fn forward(plan: &mut Plan, operands: Vec<Operand>, options: Attention) -> Option<()> {
+    each_piece(plan, operands, options, (3, 2), &|plan, heads, rest| {
+        let few = heads.queries() <= FEW_QUERIES;
+        (if few { decode::lower } else { tiled::lower })(plan, heads, &rest[0], &rest[1])
+    })
+}
+
+pub(super) fn backward(plan: &mut Plan, operands: Vec<Operand>, options: Attention) -> Option<()> {
+    each_piece(plan, operands, options, (6, 3), &grad::lower)
+}
+
+/// Lowers some heads, given the operands other than `q`, `k`, `v` and the mask.
+type LowerHeads = dyn Fn(&mut Plan, &Heads, &[Operand]) -> Option<()>;
+
+/// `counts` are of the inputs that come before a mask, and of the outputs.
+fn each_piece(
+    plan: &mut Plan,
+    mut operands: Vec<Operand>,
+    options: Attention,
+    (inputs, outputs): (usize, usize),
+    lower: &LowerHeads,
+) -> Option<()> {
+    // WGSL's exponential has only single precision.
+    (operands[0].dtype == DType::F32).then_some(())?;
+    merge(&mut operands, 0..2);
+    Cuts::leading(2, operands.len()).each(plan, &operands, &mut |plan, piece, _| {
+        let mut rest = piece.to_vec();
+        let mask = (rest.len() > inputs + outputs).then(|| rest.remove(inputs));
+        let quads = rest.iter().filter(|x| x.rank() == 4).all(|x| x.has_quads_along(3));
+        let [q, k, v] = [(); 3].map(|()| rest.remove(0));
+        lower(plan, &Heads { q, k, v, mask, options, quads }, &rest)
+    })
+}
