@@ -86,7 +86,8 @@ impl Shader {
 
     /// The complete WGSL module.
     pub fn source(&self, target: &crate::Target) -> String {
-        let mut text = String::from("struct Parameters {");
+        let mut text = String::from(if target.float64 { "enable wgpu_f64;\n" } else { "" });
+        text += "struct Parameters {";
         for (name, ty) in &self.interface.parameters {
             let _ = write!(text, " {name}: {ty},");
         }

@@ -11,8 +11,6 @@ pub struct Target {
     pub int64: bool,
     /// Whether `f64` exists, and `u64` with it.
     pub float64: bool,
-    /// The number of lanes in a subgroup, if subgroup operations exist and it never varies.
-    pub subgroup_size: Option<u32>,
     /// Whether the "GPU" is a program on the CPU.
     pub is_software: bool,
     /// The most storage bindings of one dispatch.
@@ -37,7 +35,6 @@ impl Target {
     pub const WEBGPU_DEFAULT: Self = Self {
         int64: false,
         float64: false,
-        subgroup_size: None,
         is_software: false,
         max_bindings: 8,
         max_binding_bytes: 128 << 20,

@@ -67,21 +67,28 @@ pub async fn describe() -> Result<GpuInfo> {
 
 /// Opens the best adapter with all that it offers, unless `RUSHLIGHT_LIMITS=webgpu` is set.
 pub async fn open() -> Result<WebGpu> {
-    open_device(is_held_to_default_limits()).await
+    open_device(is_held_to_default_limits().then(wgpu::Limits::default)).await
 }
 
 /// Opens the best adapter with only the limits and features that every browser gives.
 pub async fn open_with_default_limits() -> Result<WebGpu> {
-    open_device(true).await
+    open_device(Some(wgpu::Limits::default())).await
 }
 
-async fn open_device(default_limits: bool) -> Result<WebGpu> {
+/// Like [`open_with_default_limits`], with bindings so short that small tests need windows.
+#[doc(hidden)]
+pub async fn open_with_binding_limit(bytes: u64) -> Result<WebGpu> {
+    open_device(Some(wgpu::Limits { max_storage_buffer_binding_size: bytes, ..Default::default() }))
+        .await
+}
+
+async fn open_device(held_to: Option<wgpu::Limits>) -> Result<WebGpu> {
     let adapter = best_adapter().await?;
     let info = adapter.get_info();
-    let useful = Features::SHADER_F64 | Features::SHADER_INT64 | Features::SUBGROUP;
-    let (features, limits) = match default_limits {
-        true => (Features::empty(), wgpu::Limits::default()),
-        false => (adapter.features() & useful, adapter.limits()),
+    let useful = Features::SHADER_F64 | Features::SHADER_INT64;
+    let (features, limits) = match held_to {
+        Some(limits) => (Features::empty(), limits),
+        None => (adapter.features() & useful, adapter.limits()),
     };
     let descriptor = wgpu::DeviceDescriptor {
         required_features: features,
@@ -91,12 +98,9 @@ async fn open_device(default_limits: bool) -> Result<WebGpu> {
     let (device, queue) = adapter.request_device(&descriptor).await.map_err(|cause| {
         error!(Runtime, "device \"webgpu\": cannot open {}: {cause}", info.name)
     })?;
-    let fixed_subgroups = info.subgroup_min_size == info.subgroup_max_size;
     let target = Target {
         int64: features.contains(Features::SHADER_INT64),
         float64: features.contains(Features::SHADER_INT64 | Features::SHADER_F64),
-        subgroup_size: (features.contains(Features::SUBGROUP) && fixed_subgroups)
-            .then_some(info.subgroup_min_size),
         is_software: info.device_type == DeviceType::Cpu,
         max_bindings: limits.max_storage_buffers_per_shader_stage.min(MAX_BINDINGS) as usize,
         max_binding_bytes: limits.max_storage_buffer_binding_size.min(1 << 31) as usize / 16 * 16,

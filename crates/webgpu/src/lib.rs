@@ -12,5 +12,5 @@ mod program;
 mod readback;
 mod stream;
 
-pub use adapter::{GpuInfo, describe, open, open_with_default_limits};
+pub use adapter::{GpuInfo, describe, open, open_with_binding_limit, open_with_default_limits};
 pub use backend::WebGpu;

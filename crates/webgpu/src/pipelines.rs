@@ -2,9 +2,10 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
+use std::task::{Poll, Waker};
 
 use rushlight_codegen::{Shader, Target};
-use rushlight_ir::Result;
+use rushlight_ir::{Error, Result};
 use wgpu::BufferBindingType;
 
 use crate::cache::Cache;
@@ -51,13 +52,42 @@ impl Pipelines {
         }
         self.compiles.fetch_add(1, Ordering::Relaxed);
         let device = &context.device;
-        let pipeline = Arc::new(checked(device, || compile(device, &shader, source))?);
+        let mut complaints = String::new();
+        let pipeline = checked(device, || {
+            let module = parse(device, source);
+            complaints = complaints_about(&module);
+            compile(device, &shader, &module)
+        });
+        let pipeline = Arc::new(
+            pipeline.map_err(|cause| Error::new(cause.kind(), format!("{cause}{complaints}")))?,
+        );
         lock(&self.cache).insert(shader, pipeline.clone());
         Ok(pipeline)
     }
 }
 
-fn compile(device: &wgpu::Device, shader: &Shader, source: String) -> Pipeline {
+fn parse(device: &wgpu::Device, source: String) -> wgpu::ShaderModule {
+    let descriptor = wgpu::ShaderModuleDescriptor {
+        label: None,
+        source: wgpu::ShaderSource::Wgsl(source.into()),
+    };
+    // SAFETY: the source is ours. Its loops are bounded, it tests integer divisors, and it indexes
+    // only within layouts that the engine has checked against their buffers, or by checked indices.
+    unsafe {
+        device.create_shader_module_trusted(descriptor, wgpu::ShaderRuntimeChecks::unchecked())
+    }
+}
+
+/// What the compiler has to say, where that is known without waiting.
+fn complaints_about(module: &wgpu::ShaderModule) -> String {
+    let info = std::pin::pin!(module.get_compilation_info());
+    match info.poll(&mut std::task::Context::from_waker(Waker::noop())) {
+        Poll::Ready(info) => info.messages.into_iter().map(|entry| entry.message).collect(),
+        Poll::Pending => String::new(),
+    }
+}
+
+fn compile(device: &wgpu::Device, shader: &Shader, module: &wgpu::ShaderModule) -> Pipeline {
     let parameters = wgpu::BindingType::Buffer {
         ty: BufferBindingType::Uniform,
         has_dynamic_offset: true,
@@ -84,19 +114,10 @@ fn compile(device: &wgpu::Device, shader: &Shader, source: String) -> Pipeline {
         ..Default::default()
     });
 
-    let descriptor = wgpu::ShaderModuleDescriptor {
-        label: None,
-        source: wgpu::ShaderSource::Wgsl(source.into()),
-    };
-    // SAFETY: the source is ours. Its loops are bounded, it tests integer divisors, and it indexes
-    // only within layouts that the engine has checked against their buffers, or by checked indices.
-    let module = unsafe {
-        device.create_shader_module_trusted(descriptor, wgpu::ShaderRuntimeChecks::unchecked())
-    };
     let raw = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
         label: None,
         layout: Some(&pipeline_layout),
-        module: &module,
+        module,
         entry_point: Some("main"),
         compilation_options: wgpu::PipelineCompilationOptions {
             constants: &[],
