@@ -4,6 +4,7 @@ use rushlight_ir::Result;
 
 use super::geometry::{Geometry, Patches};
 use super::stage::Stage;
+use super::winograd::Winograd;
 use crate::matrix::Matrix;
 use crate::real::Real;
 use crate::scratch::Scratch;
@@ -22,6 +23,11 @@ pub fn correlate<T: Real>(
     weights: Matrix<T>,
     output: Matrix<T>,
 ) -> Result<()> {
+    if let Some(winograd) = Winograd::new(kernels, geometry)
+        && winograd.correlate(input, weights, output)?
+    {
+        return Ok(());
+    }
     let Geometry { groups, in_channels, out_channels, .. } = *geometry;
     let (taps, plane) = (geometry.taps(), geometry.plane());
     let depth = in_channels * taps;

@@ -158,10 +158,18 @@ impl Patches {
         let [layers, rows, cols] = geometry.axes.each_ref().map(|axis| axis.results);
         // A very large window must not make the staged copies of a patch large too.
         let pixels = pixels.min((1 << 16) / geometry.taps()).max(16);
-        let images = if join_images { (pixels / geometry.plane()).max(1) } else { 1 };
-        let whole = [geometry.images, layers, rows, cols];
+        Self::cut([geometry.images, layers, rows, cols], pixels, join_images)
+    }
+
+    /// Cuts up any numbers of images, layers, rows and columns.
+    pub fn cut(
+        whole @ [all_images, _, rows, cols]: [usize; 4],
+        pixels: usize,
+        join_images: bool,
+    ) -> Self {
+        let images = if join_images { (pixels / (rows * cols)).max(1) } else { 1 };
         let size = [
-            even_size(geometry.images, images, 1),
+            even_size(all_images, images, 1),
             1,
             even_size(rows, (pixels / cols).max(1), 1),
             even_size(cols, pixels, 16),

@@ -4,6 +4,7 @@ mod correlate;
 mod geometry;
 mod stage;
 mod weight_grad;
+mod winograd;
 
 use rushlight_ir::{ConvPass, Result, Window};
 

@@ -11,7 +11,7 @@ use super::geometry::{Axis, Geometry, Patch};
 use crate::matrix::Matrix;
 use crate::real::Real;
 use crate::scratch::Scratch;
-use crate::simd::{Gather, Kernels, ListedRows};
+use crate::simd::{Gather, Kernels, ListedRows, RowList};
 
 pub struct Stage<'a, T> {
     kernels: &'a Kernels<T>,
@@ -22,9 +22,7 @@ pub struct Stage<'a, T> {
     planned: Patch,
     lines: Gather<T>,
     /// Where the row of each channel and tap starts in `room`.
-    offsets: Vec<usize>,
-    /// From one channel to the next in `room`.
-    pitch: usize,
+    rows: RowList,
     room: Option<Scratch<T>>,
 }
 
@@ -35,18 +33,8 @@ impl<'a, T: Real> Stage<'a, T> {
         input: Matrix<'a, T>,
         most_channels: usize,
     ) -> Self {
-        let (planned, lines, offsets) = (Patch::default(), Gather::new(), Vec::new());
-        Self {
-            kernels,
-            geometry,
-            input,
-            most_channels,
-            planned,
-            lines,
-            offsets,
-            pitch: 0,
-            room: None,
-        }
+        let (planned, lines, rows) = (Patch::default(), Gather::new(), RowList::default());
+        Self { kernels, geometry, input, most_channels, planned, lines, rows, room: None }
     }
 
     /// A row of the patch's pixels for each of these channels of a group, and each tap; and
@@ -65,17 +53,17 @@ impl<'a, T: Real> Stage<'a, T> {
         }
         let room = match &mut self.room {
             Some(room) => room,
-            empty => empty.insert(Scratch::new(self.most_channels * self.pitch)?),
+            empty => empty.insert(Scratch::new(self.most_channels * self.rows.pitch())?),
         };
         let (geometry, room) = (self.geometry, room.flat());
         let channel =
             (patch.images.start * geometry.groups + group) * geometry.in_channels + channels.start;
-        let (to, volume) = (room.reshape(channels.len(), self.pitch), geometry.input_volume());
+        let (to, volume) =
+            (room.reshape(channels.len(), self.rows.pitch()), geometry.input_volume());
         self.kernels.gather(&self.lines, to, self.input, channel * volume, volume);
-        let offsets = &self.offsets[..channels.len() * geometry.taps()];
         Ok((
-            ListedRows::new(room, offsets, patch.pixels()),
-            channels.len() * self.pitch * size_of::<T>(),
+            self.rows.rows(room, channels.len(), patch.pixels()),
+            to.rows() * to.cols() * size_of::<T>(),
         ))
     }
 
@@ -91,7 +79,7 @@ impl<'a, T: Real> Stage<'a, T> {
         let row_len = patch.images.len() * length;
 
         self.lines.reset(length, width.stride);
-        self.offsets.clear();
+        let mut offsets = Vec::with_capacity(self.geometry.taps());
         let windows: Vec<_> =
             across.strips.iter().map(|strip| self.lines.add_window(strip.inside(width))).collect();
         for tap in &depth.taps {
@@ -101,7 +89,7 @@ impl<'a, T: Real> Stage<'a, T> {
                     + row_shift;
                 let place =
                     |&(strip, shift): &(usize, usize)| (strip * strip_rows + row) * row_len + shift;
-                self.offsets.extend(across.places.iter().map(|tap| self.lines.len() + place(tap)));
+                offsets.extend(across.places.iter().map(|tap| self.lines.len() + place(tap)));
             }
             for (cols, &window) in across.strips.iter().zip(&windows) {
                 for row in down.strips.iter().flat_map(|strip| strip.coordinates(height)) {
@@ -122,11 +110,8 @@ impl<'a, T: Real> Stage<'a, T> {
         }
         // An odd number of cache lines spreads the channels over all the sets of the cache.
         let line = 64 / size_of::<T>();
-        self.pitch = ((self.lines.len() + ListedRows::<T>::SLACK).div_ceil(line) | 1) * line;
-        let taps = self.offsets.len();
-        for index in 0..(self.most_channels - 1) * taps {
-            self.offsets.push(self.offsets[index] + self.pitch);
-        }
+        let pitch = ((self.lines.len() + RowList::SLACK).div_ceil(line) | 1) * line;
+        self.rows = RowList::new(offsets, self.most_channels, pitch);
     }
 }
 

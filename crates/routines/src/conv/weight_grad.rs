@@ -7,6 +7,7 @@ use rushlight_ir::Result;
 
 use super::geometry::{Geometry, Patches};
 use super::stage::Stage;
+use super::winograd::Winograd;
 use crate::matmul::add_parts;
 use crate::matrix::Matrix;
 use crate::real::Real;
@@ -28,6 +29,11 @@ pub fn weight_grad<T: Real>(
     y: Matrix<T>,
     w: Matrix<T>,
 ) -> Result<()> {
+    if let Some(winograd) = Winograd::new(kernels, geometry)
+        && winograd.weight_grad(x, y, w, TASKS)?
+    {
+        return Ok(());
+    }
     let Geometry { groups, in_channels, out_channels, .. } = *geometry;
     let (taps, plane) = (geometry.taps(), geometry.plane());
     let depth = in_channels * taps;

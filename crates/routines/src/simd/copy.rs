@@ -69,6 +69,13 @@ unsafe fn copy<V: Vector>(to: &Matrix<V::Element>, from: &Matrix<V::Element>) {
                             V::load(from.add(col)).store(to.add(col));
                         }
                     }
+                } else if to.step() == 1 && from.step() == 1 && cols >= 4 {
+                    for row in 0..rows {
+                        for col in (0..cols).step_by(4).map(|col| col.min(cols - 4)) {
+                            to.address(row, col)
+                                .copy_from_nonoverlapping(from.address(row, col), 4);
+                        }
+                    }
                 } else if to.step() == 1 && from.pitch() == 1 && rows >= side && cols >= side {
                     // Two squares side by side fill whole cache lines of `to`.
                     for pair in (0..cols).step_by(2 * side) {

@@ -2,7 +2,7 @@
 //! read only once or twice.
 
 use super::vector::{Vector, prefetch};
-use super::{Kernels, ListedRows};
+use super::{Kernels, Rows};
 use crate::matrix::Matrix;
 use crate::real::Real;
 
@@ -11,36 +11,6 @@ const FEW: usize = 3;
 const MANY: usize = 4;
 /// How far ahead of its loads the streamed operand is fetched.
 const PREFETCH_BYTES: usize = 512;
-
-/// The rows of an operand.
-#[derive(Clone, Copy)]
-pub enum Rows<'a, T> {
-    Strided(Matrix<'a, T>),
-    Listed(ListedRows<'a, T>),
-}
-
-impl<T: Real> Rows<'_, T> {
-    #[inline]
-    pub fn shape(&self) -> [usize; 2] {
-        match self {
-            Self::Strided(matrix) => matrix.shape(),
-            Self::Listed(listed) => [listed.offsets.len(), listed.cols],
-        }
-    }
-
-    #[inline]
-    fn are_dense(&self) -> bool {
-        !matches!(self, Self::Strided(matrix) if !matrix.has_dense_rows())
-    }
-
-    #[inline(always)]
-    fn address(&self, row: usize) -> *const T {
-        match self {
-            Self::Strided(matrix) => matrix.address(row, 0),
-            Self::Listed(listed) => listed.start.wrapping_add(listed.offsets[row]),
-        }
-    }
-}
 
 pub struct Dots<'a, T> {
     out: Matrix<'a, T>,

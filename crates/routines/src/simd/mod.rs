@@ -5,16 +5,19 @@ mod copy;
 mod dot;
 mod gather;
 mod maximum;
+mod rows;
 mod softmax;
 mod tile;
 mod vector;
+mod winograd;
 
-pub use dot::Rows;
 pub use gather::Gather;
 pub use maximum::PoolRow;
+pub use rows::{ListedRows, RowList, Rows};
 pub use softmax::Scores;
-pub use tile::{ListedRows, Sweep, TILE_ROWS};
+pub use tile::{Sweep, TILE_ROWS};
 pub use vector::{F32s, F64s, Isa, Vector};
+pub use winograd::{POINTS, TileRun};
 
 use crate::real::Real;
 
@@ -29,6 +32,7 @@ pub struct Kernels<T> {
     gather: gather::Kernel<T>,
     softmax: softmax::Table<T>,
     maximum: maximum::Table<T>,
+    winograd: winograd::Table<T>,
 }
 
 impl<T: Real> Kernels<T> {
@@ -66,6 +70,7 @@ impl<T: Real> Kernels<T> {
                 gather: gather::gather::<T::Vector<S>>,
                 softmax: softmax::table::<T::Vector<S>>(),
                 maximum: maximum::table::<T::Vector<S>>(),
+                winograd: winograd::table::<T::Vector<S>>(),
             }
         }
     }

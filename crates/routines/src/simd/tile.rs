@@ -8,33 +8,13 @@ use std::ops::Range;
 use std::ptr::null;
 
 use super::vector::{MAX_LANES, Vector, prefetch};
-use super::{Kernels, Rows};
+use super::{Kernels, ListedRows, Rows};
 use crate::matrix::Matrix;
 use crate::real::Real;
 
 /// With 2 vectors to a row this fills 16 registers, and with 4 it nearly fills 32.
 pub const TILE_ROWS: usize = 6;
 const MAX_VECTORS: usize = 4;
-
-/// Dense rows at listed offsets in a buffer, such as the shifted images that a convolution reads.
-/// A vector that starts in a row can be read whole.
-#[derive(Clone, Copy)]
-pub struct ListedRows<'a, T> {
-    pub(super) start: *const T,
-    pub(super) offsets: &'a [usize],
-    pub(super) cols: usize,
-}
-
-impl<'a, T: Real> ListedRows<'a, T> {
-    /// How many elements the buffer must have after the end of the last row.
-    pub const SLACK: usize = MAX_LANES;
-
-    pub fn new(buffer: Matrix<'a, T>, offsets: &'a [usize], cols: usize) -> Self {
-        let last = offsets.iter().fold(0, |last, &offset| offset.max(last));
-        let start = buffer.reshape(1, last + cols + Self::SLACK).address(0, 0);
-        Self { start, offsets, cols }
-    }
-}
 
 /// A right operand: groups of [`Kernels::panel`] columns, whose rows can be read in whole vectors.
 #[derive(Clone, Copy)]
@@ -85,24 +65,33 @@ pub struct Run<T> {
     advance: [isize; 4],
 }
 
-/// By the number of rows and of vectors, less one.
-pub type Table<T> = [[unsafe fn(&Run<T>); MAX_VECTORS]; TILE_ROWS];
+type Kernel<T> = unsafe fn(&Run<T>);
+
+pub struct Table<T> {
+    /// By the number of rows and of vectors, less one.
+    tiles: [[Kernel<T>; MAX_VECTORS]; TILE_ROWS],
+    /// For one row and for two, which need tiles of several panels to keep eight sums going.
+    flat_tiles: [Kernel<T>; 2],
+}
 
 pub const fn table<V: Vector>() -> Table<V::Element> {
-    const fn widths<V: Vector, const R: usize>() -> [unsafe fn(&Run<V::Element>); MAX_VECTORS] {
+    const fn widths<V: Vector, const R: usize>() -> [Kernel<V::Element>; MAX_VECTORS] {
         match V::PANEL_VECTORS {
             2 => [run::<V, R, 1>, run::<V, R, 2>, run::<V, R, 2>, run::<V, R, 2>],
             _ => [run::<V, R, 1>, run::<V, R, 2>, run::<V, R, 3>, run::<V, R, 4>],
         }
     }
-    [
-        widths::<V, 1>(),
-        widths::<V, 2>(),
-        widths::<V, 3>(),
-        widths::<V, 4>(),
-        widths::<V, 5>(),
-        widths::<V, 6>(),
-    ]
+    Table {
+        tiles: [
+            widths::<V, 1>(),
+            widths::<V, 2>(),
+            widths::<V, 3>(),
+            widths::<V, 4>(),
+            widths::<V, 5>(),
+            widths::<V, 6>(),
+        ],
+        flat_tiles: [run::<V, 1, 8>, run::<V, 2, 4>],
+    }
 }
 
 impl<T: Real> Kernels<T> {
@@ -182,8 +171,15 @@ impl<T: Real> Kernels<T> {
             let mut row = 0;
             while row < rows {
                 let height = tile_height(rows - row);
-                product.run(row..row + height, 0, whole, Sweep::Across);
-                product.run(row..row + height, whole, panels - whole, Sweep::Across);
+                let joined = if height <= 2 && right.panel_step == self.panel {
+                    (8 * self.lanes / self.panel / height).ilog2()
+                } else {
+                    0
+                };
+                let first = if joined > 0 { whole >> joined << joined } else { 0 };
+                product.run(row..row + height, 0..1 << joined, first >> joined, Sweep::Across);
+                product.run(row..row + height, first..first + 1, whole - first, Sweep::Across);
+                product.run(row..row + height, whole..whole + 1, panels - whole, Sweep::Across);
                 row += height;
             }
             done = panels;
@@ -193,19 +189,19 @@ impl<T: Real> Kernels<T> {
             while row < rows {
                 let height = tile_height(rows - row);
                 // The last few rows are left for `tile_height` to share out.
-                let tiles = ((rows - row).saturating_sub(4) / TILE_ROWS).max(1);
-                product.run(row..row + height, panel, tiles, Sweep::Down);
+                let tiles = ((rows - row).saturating_sub(5) / TILE_ROWS).max(1);
+                product.run(row..row + height, panel..panel + 1, tiles, Sweep::Down);
                 row += height * tiles;
             }
         }
     }
 }
 
-/// Avoids tiles of under four rows, which have too few sums to hide the latency of a multiply-add.
+/// Avoids low tiles, which have too few sums to hide the latency of a multiply-add.
 #[inline]
 fn tile_height(rows_left: usize) -> usize {
     match rows_left {
-        7..=9 => rows_left.div_ceil(2),
+        7..=10 => rows_left.div_ceil(2),
         _ => rows_left.min(TILE_ROWS),
     }
 }
@@ -220,15 +216,15 @@ struct Product<'a, T> {
 }
 
 impl<T: Real> Product<'_, T> {
-    /// Computes a run of equal tiles, which starts at these rows of this panel.
+    /// Computes a run of equal tiles, the first of which covers these rows and panels.
     #[inline(always)]
-    fn run(&self, rows: Range<usize>, panel: usize, tiles: usize, sweep: Sweep) {
+    fn run(&self, rows: Range<usize>, panels: Range<usize>, tiles: usize, sweep: Sweep) {
         if tiles == 0 {
             return;
         }
         let Self { kernels, out, left, right, addend } = self;
-        let col = panel * kernels.panel;
-        let cols = kernels.panel.min(out.cols() - col);
+        let col = panels.start * kernels.panel;
+        let cols = (panels.len() * kernels.panel).min(out.cols() - col);
         let (start, left_rows, left_pitch, left_step) = match left {
             Rows::Strided(left) => {
                 let offsets = std::array::from_fn(|row| row as isize * left.pitch());
@@ -241,13 +237,13 @@ impl<T: Real> Product<'_, T> {
             }
         };
         let addend_pitch = addend.map_or(0, |addend| addend.pitch());
-        let (across, down) = (kernels.panel as isize, rows.len() as isize);
+        let (across, down) = (cols as isize, rows.len() as isize);
         let run = Run {
             depth: right.shape[0],
             left: start,
             left_rows,
             left_step,
-            right: right.start.wrapping_add(panel * right.panel_step),
+            right: right.start.wrapping_add(panels.start * right.panel_step),
             right_pitch: right.pitch,
             right_offsets: right.offsets,
             out: out.address(rows.start, col),
@@ -256,11 +252,14 @@ impl<T: Real> Product<'_, T> {
             addend_pitch,
             tiles,
             advance: match sweep {
-                Sweep::Across => [0, right.panel_step as isize, across, across],
+                Sweep::Across => [0, (panels.len() * right.panel_step) as isize, across, across],
                 Sweep::Down => [down * left_pitch, 0, down * out.pitch(), down * addend_pitch],
             },
         };
-        let kernel = kernels.tile[rows.len() - 1][(cols - 1) >> kernels.lanes.ilog2()];
+        let kernel = match panels.len() {
+            1 => kernels.tile.tiles[rows.len() - 1][(cols - 1) >> kernels.lanes.ilog2()],
+            _ => kernels.tile.flat_tiles[rows.len() - 1],
+        };
         // SAFETY: the tiles lie within the operands, and `right` can be read in whole vectors.
         unsafe {
             if kernels.padded(cols) == cols {
@@ -276,7 +275,7 @@ impl<T: Real> Product<'_, T> {
 ///
 /// # Safety
 /// As for [`run`], but only `cols` columns of `out` and `addend` need exist.
-unsafe fn run_ragged<T: Real>(kernel: unsafe fn(&Run<T>), run: &Run<T>, rows: usize, cols: usize) {
+unsafe fn run_ragged<T: Real>(kernel: Kernel<T>, run: &Run<T>, rows: usize, cols: usize) {
     const PITCH: usize = MAX_VECTORS * MAX_LANES;
     let mut buffer = std::mem::MaybeUninit::<[T; TILE_ROWS * PITCH]>::uninit();
     let buffer = buffer.as_mut_ptr().cast::<T>();

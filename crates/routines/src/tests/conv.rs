@@ -2,7 +2,7 @@
 
 use rushlight_ir::{ConvPass, Routine, Window};
 
-use super::{Random, check, for_each_index};
+use super::{Array, Random, check, for_each_index};
 
 /// The number of windows along each axis, if they fit.
 pub fn window_counts(window: &Window, input: [usize; 3]) -> Option<[usize; 3]> {
@@ -61,7 +61,13 @@ fn check_passes(
         dense([groups * outs, ins], window.size),
         dense([n, groups * outs], output),
     );
-    let [mut of_x, mut of_w, mut forward] = [&x, &w, &y].map(|array| array.clone().map(|_| 0.0));
+    check_arrays(window, groups, [&x, &w, &y]);
+}
+
+fn check_arrays(window: Window, groups: usize, [x, w, y]: [&Array; 3]) {
+    let [input, output] = [x, y].map(|array| [2, 3, 4].map(|dim| array.layout.shape[dim]));
+    let [n, ins, outs] = [x.layout.shape[0], w.layout.shape[1], w.layout.shape[0] / groups];
+    let [mut of_x, mut of_w, mut forward] = [x, w, y].map(|array| array.clone().map(|_| 0.0));
     for_each_index(output, |place| {
         for_each_index(window.size, |tap| {
             let Some(read) = tapped(&window, input, place, tap) else { return };
@@ -79,9 +85,9 @@ fn check_passes(
     });
     let taps: usize = window.size.iter().product();
     let passes = [
-        (ConvPass::Forward, [&x, &w], &forward, ins * taps),
-        (ConvPass::InputGrad, [&y, &w], &of_x, outs * taps),
-        (ConvPass::WeightGrad, [&y, &x], &of_w, n * output.iter().product::<usize>()),
+        (ConvPass::Forward, [x, w], &forward, ins * taps),
+        (ConvPass::InputGrad, [y, w], &of_x, outs * taps),
+        (ConvPass::WeightGrad, [y, x], &of_w, n * output.iter().product::<usize>()),
     ];
     for (pass, inputs, expected, terms) in passes {
         check(
@@ -127,9 +133,25 @@ fn layers_that_need_several_patches_and_channel_blocks() {
         (square(3, 2, 1), [2, 1, 6, 9], [1, 45, 45]),
         (square(1, 1, 0), [2, 1, 300, 20], [1, 9, 9]),
         (square(8, 8, 0), [2, 1, 3, 10], [1, 32, 35]),
+        (square(3, 1, 3), [1, 1, 16, 16], [1, 9, 101]),
+        (square(3, 1, 1), [5, 1, 70, 67], [1, 6, 8]),
+        (square(3, 1, 1), [13, 1, 17, 16], [1, 13, 13]),
+        (square(3, 1, 9), [1, 1, 16, 16], [1, 2, 80]),
+        (square(3, 2, 1), [3, 1, 40, 30], [1, 12, 12]),
         (line, [2, 1, 8, 5], [1, 1, 2500]),
     ];
     for (window, sizes, input) in layers {
         check_passes(&mut random, window, sizes, input);
     }
+}
+
+#[test]
+fn an_infinity_stays_an_infinity_in_a_wide_layer() {
+    let mut random = Random(14);
+    let window = Window { size: [1, 3, 3], stride: [1; 3], padding: [0, 1, 1], dilation: [1; 3] };
+    let [mut x, w, mut y] = [[2, 16, 1, 12, 12], [16, 16, 1, 3, 3], [2, 16, 1, 12, 12]]
+        .map(|shape| random.dense(&shape));
+    *x.at_mut(&[0, 3, 0, 5, 6]) = f64::INFINITY;
+    *y.at_mut(&[1, 9, 0, 2, 7]) = f64::NEG_INFINITY;
+    check_arrays(window, 1, [&x, &w, &y]);
 }
