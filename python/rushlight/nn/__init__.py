@@ -1,0 +1,15 @@
+"""Neural networks: modules, parameters, layers and losses."""
+
+from typing import TYPE_CHECKING
+
+from rushlight import _missing
+from rushlight.nn import functional as functional
+from rushlight.nn import grad as grad
+from rushlight.nn import init as init
+from rushlight.nn import utils as utils
+from rushlight.nn.modules import *  # noqa: F403
+from rushlight.nn.parameter import Buffer as Buffer
+from rushlight.nn.parameter import Parameter as Parameter
+
+if not TYPE_CHECKING:
+    __getattr__ = _missing.module_getattr(__name__)
