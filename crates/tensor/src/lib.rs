@@ -1,1 +1,20 @@
-//! Tensors, autograd and operations of Rushlight.
+//! Tensors, autograd and the operations. Internal: use the `rushlight` crate.
+
+mod arguments;
+pub mod autograd;
+mod body;
+mod host;
+mod ops;
+mod prelude;
+mod promotion;
+mod queue;
+mod strides;
+mod tensor;
+
+#[doc(hidden)]
+pub use arguments::wrap_dim;
+pub use arguments::{Dims, MemoryFormat, Operand, Sizes};
+pub use host::Element;
+pub use ops::binary;
+pub use promotion::{can_cast, default_dtype, promote_types, result_type, set_default_dtype};
+pub use tensor::Tensor;

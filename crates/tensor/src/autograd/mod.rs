@@ -1,0 +1,41 @@
+//! Derivatives: a reverse tape whose rules are ordinary tensor operations, and forward mode on the
+//! same rules.
+
+mod backward;
+mod derivative;
+mod forward;
+mod function;
+mod history;
+mod hooks;
+mod leaf;
+mod mode;
+mod node;
+mod pass;
+mod schedule;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use backward::{BackwardOptions, backward, grad};
+pub use mode::{is_grad_enabled, no_grad, set_grad_enabled};
+#[doc(hidden)]
+pub use {
+    backward::{Backward, Call, Step},
+    forward::{dual_levels, enter_dual_level, exit_dual_level},
+    function::FunctionCall,
+    hooks::HostObject,
+    mode::{is_inference_mode, set_forward_enabled, set_inference_mode},
+    node::Node,
+};
+pub(crate) use {
+    derivative::Derivative,
+    history::{State, ViewKind},
+    mode::untracked,
+    pass::{Grads, Pass},
+};
+pub use {forward::jvp, hooks::HookHandle};
+
+/// No lock here guards an invariant that a panic could break, so poison is ignored.
+#[inline]
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

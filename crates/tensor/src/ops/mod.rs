@@ -1,0 +1,75 @@
+//! The operations, one file to a family.
+//!
+//! # Writing an operation
+//!
+//! Start a file with `use crate::prelude::*` and add methods to `Tensor`. Check the arguments
+//! first, naming the operation in each error. A composition of other operations is then done: it
+//! runs on every device and has derivatives of every order, in both modes.
+//!
+//! To queue a primitive or a routine, see `queue.rs`. What is queued there has no derivative, and
+//! neither has what runs inside `untracked`; state one with `Derivative`:
+//!
+//! ```text
+//! let out = untracked(|| ...)?;
+//! Derivative::of("MulBackward0", [a, b])
+//!     .save_for(&[0], b) // slot 0, kept only if input 0 needs a gradient
+//!     .save_for(&[1], a) // slot 1
+//!     .pointwise()
+//!     .each(out, |pass, input| pass.grad().mul(pass.operand(input)?))
+//! ```
+//!
+//! - Save tensors, never capture them: saved ones are checked for writes and freed in time. A
+//!   tensor that is alive at a flush has to be stored, so save as little as the rule needs.
+//! - Backward sums and casts each gradient to its input's shape and dtype.
+//! - A rule made of ordinary operations can be differentiated again. One that calls a routine asks
+//!   `Pass::is_differentiated`, and if so goes `Pass::through` a decomposition.
+//! - Forward mode transposes the rule; `pointwise` and `linear` name cheaper ways.
+//! - In-place and `out=` forms come from `Tensor::update` and `Tensor::assign_out`.
+
+/// Makes methods of the free functions of two operands that have these names.
+macro_rules! binary_methods {
+    ($($(#[$doc:meta])* $name:ident,)+) => {
+        impl Tensor {$(
+            $(#[$doc])*
+            #[inline]
+            pub fn $name<'a>(&self, other: impl Into<Operand<'a>>) -> Result<Tensor> {
+                $name(self.into(), other.into())
+            }
+        )+}
+    };
+}
+
+mod arithmetic;
+mod choose;
+mod compare;
+mod complex;
+mod complex_math;
+mod copy;
+mod division;
+mod exponential;
+mod extrema;
+mod in_place;
+mod logic;
+mod power;
+mod reshape;
+mod restride;
+mod split;
+mod trigonometric;
+mod unary;
+mod view;
+
+/// The operations on two operands as functions, so that either may be a number.
+pub mod binary {
+    pub use super::arithmetic::{add, add_scaled, div, mul, sub, sub_scaled};
+    pub use super::compare::{eq, ge, gt, le, lt, ne};
+    pub use super::division::{div_trunc, floor_divide, fmod, remainder};
+    pub use super::exponential::{logaddexp, logaddexp2, xlogy};
+    pub use super::extrema::{fmax, fmin, maximum, minimum};
+    pub use super::logic::{
+        bitwise_and, bitwise_left_shift, bitwise_or, bitwise_right_shift, bitwise_xor, logical_and,
+        logical_or, logical_xor,
+    };
+    pub use super::power::{float_power, ldexp, pow};
+    pub use super::trigonometric::atan2;
+    pub use super::unary::{copysign, hypot};
+}
