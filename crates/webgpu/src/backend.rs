@@ -144,7 +144,7 @@ impl Backend for WebGpu {
         let lowered = rushlight_codegen::lower(step, buffer_bytes, &self.0.context.target);
         let fits = |&bytes: &usize| bytes <= self.0.limits.max_tensor_bytes;
         match lowered.filter(|lowered| lowered.scratch.iter().all(fits)) {
-            Some(lowered) => Ok(Some(Arc::new(GpuProgram::compile(&self.0, lowered)?))),
+            Some(lowered) => Ok(Some(Arc::new(GpuProgram::new(&self.0, lowered)))),
             None => Ok(None),
         }
     }
@@ -170,5 +170,34 @@ impl Backend for WebGpu {
     fn counters(&self) -> Counters {
         let reserved_bytes = lock(&self.0.pool).reserved_bytes();
         Counters { compiles: self.0.pipelines.compiles(), reserved_bytes }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use pollster::block_on;
+
+    use super::*;
+
+    #[test]
+    fn a_validation_error_is_reported_once() {
+        let gpu = block_on(crate::open()).unwrap();
+        let buffer = gpu.allocate(4).unwrap();
+        assert!(gpu.upload(&*buffer, &[0; 4096]).unwrap_err().message().contains("Validation"));
+        gpu.upload(&*buffer, &[1, 2]).unwrap();
+        assert_eq!(block_on(gpu.read(&*buffer, 0..2)).unwrap(), [1, 2]);
+    }
+
+    #[test]
+    fn a_lost_device_gives_errors() {
+        let gpu = block_on(crate::open()).unwrap();
+        let buffer = gpu.allocate(4).unwrap();
+        block_on(gpu.read(&*buffer, 0..4)).unwrap();
+        gpu.0.context.device.destroy();
+        for _ in 0..2 {
+            assert!(block_on(gpu.read(&*buffer, 0..4)).is_err());
+        }
+        gpu.empty_cache();
+        assert!(gpu.allocate(1 << 20).err().unwrap().message().contains("lost"));
     }
 }

@@ -1,16 +1,22 @@
 //! Compiles shaders, and remembers them.
+//!
+//! A plan asks for all its shaders before it launches any. So compiling is put off until the first
+//! launch, and then done for all of them at once, on all cores.
 
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::task::{Poll, Waker};
 
 use rushlight_codegen::{Shader, Target};
-use rushlight_ir::{Error, Result};
+use rushlight_ir::{Error, Result, error};
 use wgpu::BufferBindingType;
 
 use crate::cache::Cache;
 use crate::context::{Context, lock};
 use crate::errors::checked;
+
+/// Some drivers' compilers recurse deeply.
+const COMPILER_STACK_BYTES: usize = 16 << 20;
 
 /// The bindings of a shader. Shaders with equal signatures can share bind groups.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -26,44 +32,84 @@ pub(crate) struct Pipeline {
     pub signature: Signature,
 }
 
+/// A pipeline that has been asked for.
+pub(crate) type Requested = Arc<OnceLock<Result<Pipeline>>>;
+
 pub(crate) struct Pipelines {
-    cache: Mutex<Cache<Shader, Arc<Pipeline>>>,
+    cache: Mutex<Cache<Shader, Requested>>,
+    /// Stays locked while they are compiled.
+    waiting: Mutex<Vec<(Shader, Requested)>>,
     compiles: AtomicU64,
     prints_source: bool,
 }
 
 impl Pipelines {
     pub fn new() -> Self {
-        let prints_source = std::env::var("RUSHLIGHT_DEBUG").is_ok_and(|v| v.contains("source"));
-        Self { cache: Mutex::new(Cache::new(2048)), compiles: AtomicU64::new(0), prints_source }
+        Self {
+            cache: Mutex::new(Cache::new(2048)),
+            waiting: Mutex::default(),
+            compiles: AtomicU64::new(0),
+            prints_source: std::env::var("RUSHLIGHT_DEBUG").is_ok_and(|v| v.contains("source")),
+        }
     }
 
     pub fn compiles(&self) -> u64 {
         self.compiles.load(Ordering::Relaxed)
     }
 
-    pub fn get(&self, context: &Context, shader: Shader) -> Result<Arc<Pipeline>> {
-        if let Some(pipeline) = lock(&self.cache).get(&shader) {
-            return Ok(pipeline);
-        }
-        let source = shader.source(&context.target);
-        if self.prints_source {
-            eprintln!("{source}");
-        }
-        self.compiles.fetch_add(1, Ordering::Relaxed);
-        let device = &context.device;
-        let mut complaints = String::new();
-        let pipeline = checked(device, || {
-            let module = parse(device, source);
-            complaints = complaints_about(&module);
-            compile(device, &shader, &module)
-        });
-        let pipeline = Arc::new(
-            pipeline.map_err(|cause| Error::new(cause.kind(), format!("{cause}{complaints}")))?,
-        );
-        lock(&self.cache).insert(shader, pipeline.clone());
-        Ok(pipeline)
+    pub fn request(&self, shader: Shader) -> Requested {
+        let mut cache = lock(&self.cache);
+        cache.get(&shader).unwrap_or_else(|| {
+            let requested = Requested::default();
+            self.compiles.fetch_add(1, Ordering::Relaxed);
+            lock(&self.waiting).push((shader.clone(), requested.clone()));
+            cache.insert(shader, requested.clone());
+            requested
+        })
     }
+
+    pub fn get<'a>(&self, context: &Context, requested: &'a Requested) -> Result<&'a Pipeline> {
+        if requested.get().is_none() {
+            self.compile_waiting(context);
+        }
+        let abandoned = || Err(error!(Runtime, "device \"webgpu\": the shader compiler crashed"));
+        requested.get_or_init(abandoned).as_ref().map_err(Error::clone)
+    }
+
+    fn compile_waiting(&self, context: &Context) {
+        let mut waiting = lock(&self.waiting);
+        let (jobs, next) = (std::mem::take(&mut *waiting), AtomicUsize::new(0));
+        if self.prints_source {
+            jobs.iter().for_each(|(shader, _)| eprintln!("{}", shader.source(&context.target)));
+        }
+        let work = || {
+            while let Some((shader, requested)) = jobs.get(next.fetch_add(1, Ordering::Relaxed)) {
+                requested.get_or_init(|| compile(context, shader));
+            }
+        };
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        if cfg!(target_arch = "wasm32") || cores.min(jobs.len()) < 2 {
+            return work();
+        }
+        std::thread::scope(|scope| {
+            for _ in 1..cores.min(jobs.len()) {
+                // If a thread cannot be started, the others do its share.
+                let builder = std::thread::Builder::new().stack_size(COMPILER_STACK_BYTES);
+                let _ = builder.spawn_scoped(scope, work);
+            }
+            work();
+        });
+    }
+}
+
+fn compile(context: &Context, shader: &Shader) -> Result<Pipeline> {
+    let mut complaints = String::new();
+    let pipeline = checked(&context.device, || {
+        let module = parse(&context.device, shader.source(&context.target));
+        complaints = complaints_about(&module);
+        create_pipeline(&context.device, shader, &module)
+    });
+    pipeline.map_err(|cause| Error::new(cause.kind(), format!("{cause}{complaints}")))
 }
 
 fn parse(device: &wgpu::Device, source: String) -> wgpu::ShaderModule {
@@ -87,7 +133,11 @@ fn complaints_about(module: &wgpu::ShaderModule) -> String {
     }
 }
 
-fn compile(device: &wgpu::Device, shader: &Shader, module: &wgpu::ShaderModule) -> Pipeline {
+fn create_pipeline(
+    device: &wgpu::Device,
+    shader: &Shader,
+    module: &wgpu::ShaderModule,
+) -> Pipeline {
     let parameters = wgpu::BindingType::Buffer {
         ty: BufferBindingType::Uniform,
         has_dynamic_offset: true,

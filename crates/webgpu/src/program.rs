@@ -1,4 +1,4 @@
-//! A step with its shaders compiled, ready to be launched on any buffers of the same sizes.
+//! A step that is ready to be launched on any buffers of the same sizes.
 
 use std::sync::Arc;
 
@@ -8,12 +8,12 @@ use smallvec::SmallVec;
 
 use crate::backend::{Allocation, Gpu, block_of};
 use crate::context::lock;
-use crate::pipelines::Pipeline;
+use crate::pipelines::Requested;
 use crate::stream::Bound;
 
 /// A [`rushlight_codegen::Dispatch`] with a pipeline in place of its shader.
 struct Compiled {
-    pipeline: Arc<Pipeline>,
+    pipeline: Requested,
     windows: Vec<Window>,
     words: Vec<u32>,
     scalars: Vec<(usize, usize)>,
@@ -28,16 +28,20 @@ pub(crate) struct GpuProgram {
 }
 
 impl GpuProgram {
-    pub fn compile(gpu: &Arc<Gpu>, lowered: Lowered) -> Result<Self> {
+    pub fn new(gpu: &Arc<Gpu>, lowered: Lowered) -> Self {
         let mut windows = lowered.dispatches.iter().flat_map(|dispatch| &dispatch.windows);
         let can_fault = windows.any(|window| window.memory == Memory::Fault);
         let dispatches = lowered.dispatches.into_iter().map(|dispatch| {
             let rushlight_codegen::Dispatch { shader, windows, words, scalars, groups } = dispatch;
-            let pipeline = gpu.pipelines.get(&gpu.context, shader)?;
-            Ok(Compiled { pipeline, windows, words, scalars, groups })
+            let pipeline = gpu.pipelines.request(shader);
+            Compiled { pipeline, windows, words, scalars, groups }
         });
-        let dispatches = dispatches.collect::<Result<_>>()?;
-        Ok(Self { gpu: gpu.clone(), dispatches, scratch: lowered.scratch, can_fault })
+        Self {
+            gpu: gpu.clone(),
+            dispatches: dispatches.collect(),
+            scratch: lowered.scratch,
+            can_fault,
+        }
     }
 
     fn resolve<'a>(
@@ -70,6 +74,7 @@ impl Program for GpuProgram {
         let mut stream = lock(&self.gpu.stream);
         stream.may_have_faulted |= self.can_fault;
         for Compiled { pipeline, windows, words, scalars: slots, groups } in &self.dispatches {
+            let pipeline = self.gpu.pipelines.get(&self.gpu.context, pipeline)?;
             let mut arrays = SmallVec::<[_; 8]>::new();
             for &window in windows {
                 arrays.push(self.resolve(window, bindings, &scratch)?);

@@ -1,7 +1,6 @@
 //! Gathers dispatches into batches, each of which is one compute pass and one submission.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use rushlight_codegen::{FAULT_BYTES, Target};
@@ -34,7 +33,7 @@ pub(crate) type Bound<'a> = (&'a Block, usize, usize);
 struct GroupKey(Signature, SmallVec<[(u64, usize, usize); 8]>);
 
 struct Command {
-    pipeline: Arc<Pipeline>,
+    pipeline: wgpu::ComputePipeline,
     group: wgpu::BindGroup,
     parameters_at: u32,
     groups: [u32; 3],
@@ -87,7 +86,7 @@ impl Stream {
     pub fn dispatch(
         &mut self,
         context: &Context,
-        pipeline: &Arc<Pipeline>,
+        pipeline: &Pipeline,
         arrays: &[Bound<'_>],
         words: &[u32],
         groups: [u32; 3],
@@ -100,7 +99,12 @@ impl Stream {
         arrays.iter().for_each(|(block, ..)| block.batch.store(self.batch, Ordering::Relaxed));
         let start = self.parameters.len();
         let parameters_at = start as u32 * 4;
-        self.commands.push(Command { pipeline: pipeline.clone(), group, parameters_at, groups });
+        self.commands.push(Command {
+            pipeline: pipeline.raw.clone(),
+            group,
+            parameters_at,
+            groups,
+        });
         self.parameters.extend_from_slice(words);
         self.parameters
             .resize((start + words.len()).next_multiple_of(self.parameter_alignment / 4), 0);
@@ -196,7 +200,7 @@ impl Stream {
             for Command { pipeline, group, parameters_at, groups: [x, y, z] } in
                 self.commands.drain(..)
             {
-                pass.set_pipeline(&pipeline.raw);
+                pass.set_pipeline(&pipeline);
                 pass.set_bind_group(0, &group, &[parameters_at]);
                 pass.dispatch_workgroups(x, y, z);
             }

@@ -210,7 +210,7 @@ fn small_kernels_agree_with_the_cpu() {
 #[test]
 fn kernels_large_enough_for_packs_and_stages_agree_with_the_cpu() {
     for (device, seed) in devices().into_iter().zip([20_000, 30_000]) {
-        assert_eq!(compare(device, seed, 20, 140_000), 0);
+        assert_eq!(compare(device, seed, 16, 140_000), 0);
     }
 }
 

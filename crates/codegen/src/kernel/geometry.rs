@@ -17,7 +17,7 @@ const MIN_PACKED_POINTS: usize = 1 << 16;
 const MAX_PACKED_CODE: usize = 160;
 
 /// The most packs that a thread folds one after another, which bounds the rounding error.
-const MAX_SERIAL: usize = 256;
+const MAX_SERIAL: usize = 128;
 
 /// Which points of the last axis a thread handles at a time, with their loads in flight together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -61,10 +61,12 @@ impl Geometry {
         let packs = leading.iter().product::<usize>() * last.div_ceil(packing.width());
         let rows = kernel.rows();
 
-        // A run of 32 threads should touch one stretch of memory.
-        let across = if columns { rows.min(32).next_power_of_two() } else { 1 };
+        // A run of 32 threads should touch one stretch of memory. What fits the cache can do with
+        // 8, which leaves more threads for each row and may save a second dispatch.
+        let run = if rows.saturating_mul(packs) < 2 * ENOUGH_THREADS { 8 } else { 32 };
+        let across = if columns { rows.min(run).next_power_of_two() } else { 1 };
         let most = packs.min(THREADS / across).next_power_of_two();
-        let least = if columns { packs / 64 } else { (packs / 4).max(8) };
+        let least = if columns || packs <= 4 { packs / 64 } else { (packs / 4).max(8) };
         let parts = least.max(ENOUGH_THREADS.div_ceil(rows)).min(most).next_power_of_two();
 
         let serial = packs.div_ceil(parts);
@@ -72,7 +74,7 @@ impl Geometry {
         // Each pass of a shared row costs further dispatches.
         let worthwhile = wanted > 2 && serial > 16 * kernel.schedule().passes;
         let segments = if worthwhile || serial > MAX_SERIAL {
-            wanted.min(serial / 4).max(serial.div_ceil(MAX_SERIAL / 4))
+            wanted.min(serial / 4).max(serial.div_ceil(MAX_SERIAL / 2))
         } else {
             1
         };
