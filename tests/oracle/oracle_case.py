@@ -174,7 +174,7 @@ def run(source, torch, device):
     derived, outputs = {}, tensors_in(result, torch)
     for order, name in enumerate(("grad", "grad2")[: inputs.order], start=1):
         outputs = gradients(outputs, inputs, differentiable=order < inputs.order)
-        derived[name] = [grad.detach() for grad in outputs]
+        derived[name] = [grad.detach().clone() for grad in outputs]
     return plain({"result": result, **derived}, torch), inputs.chosen_tolerance
 
 

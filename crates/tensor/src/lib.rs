@@ -15,6 +15,6 @@ mod tensor;
 pub use arguments::wrap_dim;
 pub use arguments::{Dims, MemoryFormat, Operand, Sizes};
 pub use host::Element;
-pub use ops::binary;
+pub use ops::*;
 pub use promotion::{can_cast, default_dtype, promote_types, result_type, set_default_dtype};
 pub use tensor::Tensor;

@@ -1,0 +1,53 @@
+//! The op table: every operation that a host language offers, one entry each, one file to a family.
+//!
+//! ```text
+//! /// One line of documentation.
+//! name(input: &Tensor, dim: i64 = -1; keyword_only: bool = false) -> (named, results) [flags] => body;
+//! ```
+//!
+//! Entries with the same name are overloads, tried in order. `docs/adding-an-op.md` lists the
+//! parameter types, results and flags.
+
+use crate::dispatch::Entry;
+
+/// What a family's file needs.
+mod prelude {
+    pub(super) use rushlight_ir::{DType, Device, Result, Scalar, Shape, bail, ensure, error};
+    pub(super) use rushlight_tensor::*;
+
+    pub(super) use crate::dispatch::{Opaque, Output, Value, ops};
+}
+
+macro_rules! families {
+    ($($family:ident,)+) => {
+        $(mod $family;)+
+
+        /// Each family's name and entries.
+        pub static FAMILIES: &[(&str, &[Entry])] = &[$((stringify!($family), $family::ENTRIES)),+];
+    };
+}
+
+families! {
+    arithmetic,
+    attributes,
+    comparison,
+    conversion,
+    creation,
+    elementary,
+    activations,
+    convolutions,
+    gradients,
+    losses,
+    normalization,
+    optimizers,
+    pooling,
+    products,
+    recurrent,
+    indexing,
+    joining,
+    random,
+    reductions,
+    runtime,
+    sorting,
+    views,
+}
