@@ -64,6 +64,11 @@ impl Rule {
     }
 }
 
+#[cold]
+fn not_saved(slot: usize) -> Error {
+    error!(Runtime, "backward: a rule asked for slot {slot}, which its operation did not save")
+}
+
 impl Pass<'_> {
     /// The gradient of the output, for an operation with one differentiable output.
     #[inline]
@@ -105,16 +110,22 @@ impl Pass<'_> {
     /// The tensor in a slot.
     #[inline]
     pub fn saved(&self, slot: usize) -> Result<&Tensor> {
-        self.optional(slot).ok_or_else(|| error!(Runtime, "backward: slot {slot} was not saved"))
+        self.optional(slot).ok_or_else(|| not_saved(slot))
+    }
+
+    /// The tensor or number in a slot, if one was saved.
+    #[inline]
+    pub fn optional_operand(&self, slot: usize) -> Option<Operand<'_>> {
+        match self.saved.get(slot)? {
+            &Saved::Scalar(value) => Some(value.into()),
+            other => other.tensor().map(Operand::Tensor),
+        }
     }
 
     /// The tensor or number in a slot.
     #[inline]
     pub fn operand(&self, slot: usize) -> Result<Operand<'_>> {
-        match self.saved.get(slot) {
-            Some(&Saved::Scalar(value)) => Ok(value.into()),
-            _ => self.saved(slot).map(Operand::Tensor),
-        }
+        self.optional_operand(slot).ok_or_else(|| not_saved(slot))
     }
 
     /// Whether this pass is itself being differentiated. If so, the rule must be made of

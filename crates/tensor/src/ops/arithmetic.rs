@@ -193,10 +193,10 @@ impl Tensor {
 
     /// `self + weight * (end - self)`, exact at both ends.
     pub fn lerp<'a>(&self, end: &Tensor, weight: impl Into<Operand<'a>>) -> Result<Tensor> {
-        self.interpolate(end, weight.into())
+        self.between(end, weight.into())
     }
 
-    fn interpolate(&self, end: &Tensor, weight: Operand) -> Result<Tensor> {
+    fn between(&self, end: &Tensor, weight: Operand) -> Result<Tensor> {
         let dtype = self.dtype();
         let others = [Some(end), weight.tensor().filter(|weight| weight.rank() > 0)];
         if let Some(other) = others.into_iter().flatten().find(|other| other.dtype() != dtype) {

@@ -1,7 +1,7 @@
 //! The larger or smaller of two values, and clamping.
 
 use super::arithmetic::apply;
-use super::compare::{eq, ge, gt, le, lt};
+use super::compare::{eq, ge, gt, le, lt, ne};
 use crate::prelude::*;
 
 fn ordered_type(op: &str, operands: &[Operand]) -> Result<DType> {
@@ -35,16 +35,49 @@ pub fn minimum(a: Operand, b: Operand) -> Result<Tensor> {
     extremum("minimum", "MinimumBackward0", BinaryOp::Min, a, b)
 }
 
+/// `b` where `a` is NaN, and otherwise `a`.
+fn or_else(a: Operand, b: Operand) -> Result<Tensor> {
+    ne(a, a)?.choose(b, a)
+}
+
 /// The larger value; NaN only if both are.
 pub fn fmax(a: Operand, b: Operand) -> Result<Tensor> {
     ordered_type("fmax", &[a, b])?;
-    ge(a, b)?.logical_or(&super::compare::ne(b, b)?)?.choose(a, b)
+    ne(b, b)?.choose(a, &or_else(a, b)?.maximum(b)?)
 }
 
 /// The smaller value; NaN only if both are.
 pub fn fmin(a: Operand, b: Operand) -> Result<Tensor> {
     ordered_type("fmin", &[a, b])?;
-    le(a, b)?.logical_or(&super::compare::ne(b, b)?)?.choose(a, b)
+    ne(b, b)?.choose(a, &or_else(a, b)?.minimum(b)?)
+}
+
+/// On a bound, the gradient is shared if the bound is a tensor and lost if it is a number.
+fn clamp_rule(pass: &Pass, input: usize) -> Result<Tensor> {
+    let (grad, x) = (pass.grad(), pass.operand(0)?);
+    let (min, max) = (pass.optional_operand(1), pass.optional_operand(2));
+    let has_tensor_bound = pass.optional(1).or(pass.optional(2)).is_some();
+    let (takes, is_shared) = match (min, max) {
+        (Some(min), Some(max)) if has_tensor_bound => {
+            let (on_min, on_max, has_room) = (eq(x, min)?, eq(x, max)?, lt(min, max)?);
+            let takes = match input {
+                0 => ge(x, min)?.logical_and(&le(x, max)?)?,
+                1 => has_room.choose(&le(x, min)?, &lt(x, min)?.logical_and(&eq(min, max)?)?)?,
+                _ => has_room.choose(&ge(x, max)?, &gt(x, max)?.logical_or(&lt(max, min)?)?)?,
+            };
+            (takes, on_min.logical_or(&on_max)?.logical_and(&has_room)?)
+        }
+        (Some(min), Some(max)) => return gt(x, min)?.logical_and(&lt(x, max)?)?.choose(grad, 0),
+        _ => {
+            let (low, high) =
+                min.map_or_else(|| pass.operand(2).map(|max| (x, max)), |min| Ok((min, x)))?;
+            if !has_tensor_bound {
+                return lt(low, high)?.choose(grad, 0);
+            }
+            (if input == 0 { le(low, high)? } else { ge(low, high)? }, eq(low, high)?)
+        }
+    };
+    takes.choose(&is_shared.choose(&grad.mul(0.5)?, grad)?, 0)
 }
 
 binary_methods! {
@@ -77,22 +110,8 @@ impl Tensor {
             }
             out = apply("clamp", binary, dtype, (&out).into(), bound)?;
         }
-        let (has_min, has_max) = (min.is_some(), max.is_some());
         let mut derivative = Derivative::of("ClampBackward1", [Some(self.into()), min, max]);
-        derivative.save(self).save(min).save(max).pointwise().each(out, move |pass, input| {
-            let x = pass.operand(0)?;
-            let bound = |is_given: bool, slot| is_given.then(|| pass.operand(slot)).transpose();
-            let takes = match (input, bound(has_min, 1)?, bound(has_max, 2)?) {
-                (0, Some(min), Some(max)) => ge(x, min)?.logical_and(&le(x, max)?)?,
-                (0, Some(min), None) => ge(x, min)?,
-                (0, None, _) => le(x, pass.operand(2)?)?,
-                (1, Some(min), Some(max)) => lt(x, min)?.logical_and(&lt(min, max)?)?,
-                (1, ..) => lt(x, pass.operand(1)?)?,
-                (_, Some(min), Some(max)) => gt(x, max)?.logical_or(&lt(max, min)?)?,
-                _ => gt(x, pass.operand(2)?)?,
-            };
-            takes.choose(pass.grad(), 0)
-        })
+        derivative.save(self).save(min).save(max).pointwise().each(out, clamp_rule)
     }
 
     /// Raises each element to at least `min`.

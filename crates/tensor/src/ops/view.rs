@@ -20,7 +20,7 @@ impl Tensor {
     }
 
     /// The view that `pick` makes of any layout of this shape.
-    fn picked(&self, name: &'static str, pick: &dyn Fn(&mut Layout)) -> Result<Tensor> {
+    fn subview(&self, name: &'static str, pick: &dyn Fn(&mut Layout)) -> Result<Tensor> {
         let mut layout = self.layout().clone();
         pick(&mut layout);
         if !self.is_tracked() {
@@ -29,7 +29,7 @@ impl Tensor {
         let mut part =
             Form { layout: Layout::contiguous(self.shape()), conj: false, ..*self.form() };
         pick(&mut part.layout);
-        self.viewed(name, layout, &|t| t[0].picked(name, pick), move |pass, _| {
+        self.viewed(name, layout, &|t| t[0].subview(name, pick), move |pass, _| {
             pass.grad()
                 .restride(&part, &Form { layout: Layout::contiguous(pass.input_shape(0)), ..part })
         })
@@ -231,7 +231,7 @@ impl Tensor {
         let (start, end) = (start.map_or(0, clamp), end.map_or(size, clamp));
         let step = step.min(size.max(1)) as usize;
         let length = ((end - start).max(0) as usize).div_ceil(step);
-        self.picked("SliceBackward0", &|layout| {
+        self.subview("SliceBackward0", &|layout| {
             advance(layout, dim, start as usize);
             layout.shape[dim] = length;
             layout.strides[dim] = layout.strides[dim].wrapping_mul(step as isize);
@@ -247,7 +247,7 @@ impl Tensor {
             Index,
             "select: index {index} is out of bounds for dimension {dim} with size {size}"
         );
-        self.picked("SelectBackward0", &|layout| {
+        self.subview("SelectBackward0", &|layout| {
             advance(layout, dim, index.rem_euclid(size) as usize);
             remove_dim(layout, dim);
         })
@@ -266,7 +266,7 @@ impl Tensor {
         let (shifted, other) = if offset >= 0 { (columns, rows) } else { (rows, columns) };
         let shift = usize::try_from(offset.unsigned_abs()).unwrap_or(usize::MAX);
         let length = self.shape()[shifted].saturating_sub(shift).min(self.shape()[other]);
-        self.picked("DiagonalBackward0", &|layout| {
+        self.subview("DiagonalBackward0", &|layout| {
             advance(layout, shifted, if length == 0 { 0 } else { shift });
             let stride = layout.strides[rows].wrapping_add(layout.strides[columns]);
             remove_dim(layout, rows.max(columns));
@@ -286,7 +286,7 @@ impl Tensor {
             "unfold: size must be from 0 to {length} at dimension {dim}, but is {size}"
         );
         ensure!(step > 0, Runtime, "unfold: step is {step} but must be > 0");
-        let out = self.picked("UnfoldBackward0", &|layout| {
+        let out = self.subview("UnfoldBackward0", &|layout| {
             let stride = layout.strides.get(dim).copied();
             if let Some(stride) = stride {
                 layout.shape[dim] = ((length - size) / step + 1) as usize;
