@@ -1,1 +1,3 @@
-//! Tensor files for Rushlight.
+//! Tensor files. Everything works on bytes, so that browsers and servers can use it too.
+
+pub mod safetensors;
