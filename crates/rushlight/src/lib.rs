@@ -1,1 +1,65 @@
 //! Tensors with autograd and automatic fusion, on the CPU and on any GPU.
+//!
+//! Operations follow PyTorch's names and semantics, views and in-place writes included. A call
+//! checks its arguments and joins a queue; reading a value fuses the queue into few kernels and
+//! runs them. Mistakes come back as an [`Error`] at the call.
+//!
+//! ```
+//! use rushlight::{Device, Tensor};
+//!
+//! let x = Tensor::from_slice(&[1.0f32, 2.0, 3.0, 4.0], [2, 2], Device::Cpu)?;
+//! let y = x.mul(&x)?.add(1.0)?; // Nothing has run yet.
+//! assert_eq!(y.to_vec::<f32>()?, [2.0, 5.0, 10.0, 17.0]); // One kernel runs here.
+//! assert!(x.view([3]).is_err());
+//! # Ok::<(), rushlight::Error>(())
+//! ```
+//!
+//! # Gradients
+//!
+//! ```
+//! use rushlight::{Device, Dims, Tensor, no_grad};
+//!
+//! // Fits y = w * x by gradient descent.
+//! let x = Tensor::from_slice(&[1.0f32, 2.0, 3.0], [3], Device::Cpu)?;
+//! let y = x.mul(2.0)?;
+//! let w = Tensor::from_slice(&[0.0f32], [1], Device::Cpu)?.with_grad()?;
+//! for _ in 0..50 {
+//!     w.set_grad(None)?;
+//!     x.mul(&w)?.sub(&y)?.square()?.mean(Dims::ALL, false)?.backward()?;
+//!     let grad = w.grad().expect("backward has filled it");
+//!     no_grad(|| w.sub_(&grad.mul(0.1)?))?;
+//! }
+//! assert!((w.item()?.to_f64() - 2.0).abs() < 1e-4);
+//! # Ok::<(), rushlight::Error>(())
+//! ```
+//!
+//! # Devices
+//!
+//! [`best_device`] is a real GPU if there is one, and otherwise the CPU. The `webgpu` feature, on by
+//! default, reaches GPUs through Vulkan, Metal or Direct3D 12.
+//!
+//! ```
+//! use rushlight::{Tensor, best_device};
+//!
+//! let x = Tensor::from_slice(&[1.0f32, 2.0, 3.0, 4.0], [2, 2], best_device())?;
+//! assert_eq!(x.matmul(&x.t()?)?.to_vec::<f32>()?, [5.0, 11.0, 11.0, 25.0]);
+//! # Ok::<(), rushlight::Error>(())
+//! ```
+
+#[doc(hidden)]
+pub mod dispatch;
+#[doc(hidden)]
+pub mod table;
+
+pub use rushlight_engine::{best_device, flush, num_threads, set_num_threads};
+pub use rushlight_formats::safetensors;
+pub use rushlight_ir::{Category, DType, Device, Error, ErrorKind, Result, Scalar};
+pub use rushlight_tensor::autograd::no_grad;
+pub use rushlight_tensor::*;
+
+// For the bindings.
+#[doc(hidden)]
+pub use {
+    rushlight_engine as engine,
+    rushlight_ir::{Layout, bail, ensure, error},
+};

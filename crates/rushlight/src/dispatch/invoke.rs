@@ -1,0 +1,89 @@
+//! Runs a matched call: its body, wrapped in what the entry's flags derive.
+
+use rushlight_ir::{Result, bail, ensure};
+use rushlight_tensor::Tensor;
+use smallvec::SmallVec;
+
+use super::Argument;
+use super::autocast;
+use super::entry::Arguments;
+use super::matching::Matched;
+use super::overload::InPlace;
+use super::value::{Output, Value};
+
+impl Matched<'_> {
+    #[inline]
+    pub fn run(&self) -> Result<Output> {
+        let overload = self.overload;
+        self.with_arguments(|arguments| {
+            match overload.in_place {
+                InPlace::Always => return self.run_in_place(arguments),
+                InPlace::OnRequest(place) if bool::take(arguments[place]) => {
+                    return self.run_in_place(arguments);
+                }
+                _ => {}
+            }
+            let out = overload.out.map(|place| arguments[place]).filter(|out| !out.is_none());
+            let mut output = match overload.autocast {
+                Some(policy) if out.is_none() && autocast::is_on() => {
+                    let cast = policy.apply(arguments)?;
+                    self.run_body(&cast.iter().collect::<Vec<_>>())?
+                }
+                _ => self.run_body(arguments)?,
+            };
+            if let Some(out) = out {
+                output = self.write_out(out, output)?;
+            }
+            if overload.returns_input {
+                output = arguments[overload.input].tensor().map_or(output, Output::from);
+            }
+            if let (Some(place), Output::Tensor(made)) = (overload.requires_grad, &output)
+                && bool::take(arguments[place])
+            {
+                made.set_requires_grad(true)?;
+            }
+            Ok(output)
+        })
+    }
+
+    #[inline]
+    fn run_body(&self, arguments: &[&Value<'_>]) -> Result<Output> {
+        (self.overload.entry.body)(Arguments(arguments))
+    }
+
+    fn run_in_place(&self, arguments: &[&Value<'_>]) -> Result<Output> {
+        let target = <&Tensor>::take(arguments[self.overload.input]);
+        target.update(self.name, |current| {
+            let current = Value::Tensor(std::borrow::Cow::Borrowed(current));
+            let mut arguments = SmallVec::<[&Value<'_>; 8]>::from_slice(arguments);
+            arguments[self.overload.input] = &current;
+            match self.run_body(&arguments)? {
+                Output::Tensor(result) => Ok(result),
+                _ => bail!(Runtime, "{}: only one tensor can be written in place", self.name),
+            }
+        })?;
+        Ok(target.into())
+    }
+
+    fn write_out(&self, out: &Value<'_>, output: Output) -> Result<Output> {
+        match (out, output) {
+            (Value::Tensor(out), Output::Tensor(result)) => {
+                out.assign_out(self.name, &result)?;
+                Ok(Output::from(&**out))
+            }
+            (Value::Tensors(outs), Output::Tuple(results)) => {
+                let (wanted, given) = (results.len(), outs.len());
+                ensure!(
+                    wanted == given,
+                    Type,
+                    "{}: out needs {wanted} tensors, not {given}",
+                    self.name
+                );
+                let write =
+                    |(out, result): (&Tensor, _)| self.write_out(&out.clone().into(), result);
+                outs.iter().zip(results).map(write).collect::<Result<_>>().map(Output::Tuple)
+            }
+            _ => bail!(Type, "{}: out does not match the number of results", self.name),
+        }
+    }
+}

@@ -1,0 +1,205 @@
+"""Element types and their limits, and the constants for layouts and memory formats."""
+
+import builtins
+from typing import Any, NoReturn
+
+from rushlight._ops import torch as ops
+
+__all__ = [
+    "bfloat16",
+    "bool",
+    "cdouble",
+    "cfloat",
+    "channels_last",
+    "channels_last_3d",
+    "complex128",
+    "complex64",
+    "contiguous_format",
+    "double",
+    "dtype",
+    "finfo",
+    "float",
+    "float16",
+    "float32",
+    "float64",
+    "half",
+    "iinfo",
+    "int",
+    "int16",
+    "int32",
+    "int64",
+    "int8",
+    "layout",
+    "long",
+    "memory_format",
+    "preserve_format",
+    "short",
+    "strided",
+    "uint16",
+    "uint32",
+    "uint64",
+    "uint8",
+]
+
+
+class _Constant:
+    """One of a fixed set of objects, each an attribute of `torch`."""
+
+    __slots__ = ("_name",)
+    _name: str
+
+    def __new__(cls, *args: object) -> NoReturn:
+        raise TypeError(f"cannot create 'torch.{cls.__name__}' instances")
+
+    def __repr__(self) -> str:
+        return f"torch.{self._name}"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _named, (self._name,)
+
+
+class dtype(_Constant):
+    """The type of a tensor's elements."""
+
+    __slots__ = ("is_complex", "is_floating_point", "is_signed", "itemsize")
+    itemsize: builtins.int
+    is_signed: builtins.bool
+    is_floating_point: builtins.bool
+    is_complex: builtins.bool
+
+    def to_real(self) -> "dtype":
+        return {complex64: float32, complex128: float64}.get(self, self)
+
+    def to_complex(self) -> "dtype":
+        if self is float16:
+            raise NotImplementedError("Rushlight lacks torch.complex32")
+        if not (self.is_floating_point or self.is_complex):
+            raise RuntimeError(f"to_complex: {self} has no complex counterpart")
+        return complex128 if self.to_real() is float64 else complex64
+
+
+class layout(_Constant):
+    """How a tensor is stored. Rushlight has only `strided`."""
+
+    __slots__ = ()
+
+
+class memory_format(_Constant):
+    """An order of dimensions in memory."""
+
+    __slots__ = ()
+
+
+_CONSTANTS: dict[str, Any] = {}
+
+
+def _named(name: str) -> Any:
+    return _CONSTANTS[name]
+
+
+def _constant(kind: type[_Constant], name: str) -> Any:
+    made = _CONSTANTS[name] = object.__new__(kind)
+    made._name = name
+    return made
+
+
+def _dtype(name: str, itemsize: builtins.int) -> dtype:
+    made: dtype = _constant(dtype, name)
+    made.itemsize = itemsize
+    made.is_signed = not name.startswith(("uint", "bool"))
+    made.is_floating_point = "float" in name
+    made.is_complex = "complex" in name
+    return made
+
+
+# In the order of the engine's `DType::ALL`.
+DTYPES = (
+    bool := _dtype("bool", 1),
+    uint8 := _dtype("uint8", 1),
+    int8 := _dtype("int8", 1),
+    uint16 := _dtype("uint16", 2),
+    int16 := _dtype("int16", 2),
+    uint32 := _dtype("uint32", 4),
+    int32 := _dtype("int32", 4),
+    uint64 := _dtype("uint64", 8),
+    int64 := _dtype("int64", 8),
+    float16 := _dtype("float16", 2),
+    bfloat16 := _dtype("bfloat16", 2),
+    float32 := _dtype("float32", 4),
+    float64 := _dtype("float64", 8),
+    complex64 := _dtype("complex64", 8),
+    complex128 := _dtype("complex128", 16),
+)
+short, int, long = int16, int32, int64
+half, float, double = float16, float32, float64
+cfloat, cdouble = complex64, complex128
+
+strided: layout = _constant(layout, "strided")
+preserve_format: memory_format = _constant(memory_format, "preserve_format")
+contiguous_format: memory_format = _constant(memory_format, "contiguous_format")
+channels_last: memory_format = _constant(memory_format, "channels_last")
+channels_last_3d: memory_format = _constant(memory_format, "channels_last_3d")
+MEMORY_FORMATS = (preserve_format, contiguous_format, channels_last, channels_last_3d)
+
+# What Python's own types mean where a dtype is expected.
+PYTHON_TYPES = {
+    builtins.bool: bool,
+    builtins.int: int64,
+    builtins.float: float64,
+    complex: complex128,
+}
+
+
+def as_dtype(op: str, given: Any) -> dtype | None:
+    if given is None or isinstance(given, dtype):
+        return given
+    if isinstance(given, type) and given in PYTHON_TYPES:
+        return PYTHON_TYPES[given]
+    raise TypeError(f"{op}() argument 'dtype' must be dtype, not {type(given).__name__}")
+
+
+class _Limits:
+    def __eq__(self, other: object) -> builtins.bool:
+        return type(other) is type(self) and vars(self) == vars(other)
+
+
+class finfo(_Limits):
+    """The limits of a floating-point dtype; of its parts, for a complex one."""
+
+    def __init__(self, type: Any = None) -> None:
+        real = (as_dtype("finfo", type) or ops.get_default_dtype()).to_real()
+        if not real.is_floating_point:
+            raise TypeError(f"finfo() requires a floating point input type; use iinfo for {real}")
+        formats = {
+            float16: (10, 15, 3),
+            bfloat16: (7, 127, 2),
+            float32: (23, 127, 6),
+            float64: (52, 1023, 15),
+        }
+        fraction_bits, max_exponent, digits = formats[real]
+        self.dtype, self.bits = real._name, 8 * real.itemsize
+        self.eps = 2.0**-fraction_bits
+        self.max = (2 - self.eps) * 2.0**max_exponent
+        self.min = -self.max
+        self.tiny = self.smallest_normal = 2.0 ** (1 - max_exponent)
+        self.resolution = 10.0**-digits
+
+    def __repr__(self) -> str:
+        names = ("resolution", "min", "max", "eps", "smallest_normal", "tiny")
+        limits = ", ".join(f"{name}={getattr(self, name):g}" for name in names)
+        return f"finfo({limits}, dtype={self.dtype})"
+
+
+class iinfo(_Limits):
+    """The limits of an integer dtype."""
+
+    def __init__(self, type: Any) -> None:
+        given = as_dtype("iinfo", type)
+        if given is None or "int" not in given._name:
+            raise TypeError(f"iinfo() requires an integer input type, not {given}")
+        self.dtype, self.bits = given._name, 8 * given.itemsize
+        self.min = -(1 << self.bits - 1) if given.is_signed else 0
+        self.max = self.min + (1 << self.bits) - 1
+
+    def __repr__(self) -> str:
+        return f"iinfo(min={self.min:g}, max={self.max:g}, dtype={self.dtype})"

@@ -1,0 +1,1 @@
+"""The op table's namespaces, one module each, with generated stubs beside them."""

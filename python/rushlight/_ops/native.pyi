@@ -1,0 +1,72 @@
+# Generated from the op table by scripts/generate_from_table.py. Do not edit.
+# fmt: off
+# ruff: noqa
+# mypy: disable-error-code="overload-overlap, overload-cannot-match, override, misc"
+
+from builtins import bool as _bool, bytes as _bytes, complex as _complex
+from builtins import float as _float, int as _int
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Self, overload
+
+from rushlight._device import DeviceLike, device as _device
+from rushlight._dtype import dtype as _dtype, layout as _layout, memory_format as _memory_format
+from rushlight._native import Handle, TensorBase
+from rushlight._size import Size
+from rushlight._tensor import Tensor
+from rushlight.random import Generator
+
+class _autocast_dtype_result(NamedTuple):
+    dtype?: Tensor
+
+def add_accumulated_hook(input: Tensor, hook: Handle) -> Any: "Adds a hook that runs once a leaf's `grad` is updated."
+def add_node_hook(node: Handle, hook: Handle, before: _bool) -> Any: 'Adds a hook that runs before a node, or after it.'
+def add_tensor_hook(input: Tensor, hook: Handle) -> Any: "Adds a hook that sees a tensor's gradient."
+def advance_backward(pass_: Handle, reply: Sequence[Tensor | None]) -> Any: 'Runs a pass until it needs the host. Gives the name of what it needs, then the particulars.'
+def autocast_dtype(device: DeviceLike) -> _autocast_dtype_result: 'The dtype of the enclosing autocast region.'
+def cuda_names_webgpu() -> _bool: 'Whether `"cuda"` names the WebGPU device.'
+def data(input: Tensor) -> Tensor: 'The same data, outside the graph and with a version counter of its own.'
+def dual_levels() -> tuple[_int, ...]: 'The open levels of forward mode, outermost first.'
+def empty_cache(device: DeviceLike) -> None: 'Frees the buffers that a device keeps for reuse.'
+def enter_dual_level() -> _int: 'Opens a level of forward mode.'
+def exit_dual_level(level: _int) -> None: 'Closes the innermost level of forward mode.'
+def export(input: Tensor) -> Any: "Shares a CPU storage for as long as the handle lives. Gives the handle and the first element's address."
+def flush() -> None: 'Runs what this thread has queued.'
+def fusion() -> _bool: 'Whether operations are fused.'
+def generator(seed: _complex | None) -> Any: 'A new generator, or the global one if there is no seed.'
+def generator_state(generator: Generator | Handle) -> Tensor: "A generator's state, as a vector of bytes."
+def gpu_info() -> Any: "The adapter's name, API, driver, whether it is software, and its features."
+def grad(input: Tensor) -> Tensor | None: 'The gradient that backward passes have left here.'
+def grad_fn(input: Tensor) -> Any: 'The node that made a tensor.'
+def initial_seed(generator: Generator | Handle) -> _int: 'The seed that a generator started from.'
+def make_dual(input: Tensor, tangent: Tensor, level: _int) -> Tensor: 'A view of a tensor that carries a tangent.'
+def memory(device: DeviceLike) -> tuple[_int, ...]: 'The live, peak and reserved bytes of a device.'
+def next_functions(node: Handle) -> Any: "The nodes that receive a node's gradients, each with the number of its output."
+def node_variable(node: Handle) -> Tensor | None: 'The leaf that a node accumulates into.'
+def on_storage(input: Tensor, dtype: _dtype, size: Sequence[_int] | _int, stride: Sequence[_int] | _int, offset: _int) -> Tensor: 'A new tensor on the storage of `input`, outside the graph.'
+def peak_bytes() -> _int: 'The most bytes that all devices have held at once.'
+def record_function(name: str, function: Handle, inputs: Sequence[Tensor | None], outputs: Sequence[Tensor | None], saved: Sequence[Tensor | None], dirty: Sequence[Tensor], non_differentiable: Sequence[Tensor], materialize_grads: _bool) -> Any: 'Puts a custom function in the graph. Gives the outputs to return, and the node.'
+def remove_hook(handle: Handle) -> None: 'Removes a hook.'
+def requires_grad(input: Tensor) -> _bool: 'Whether a gradient flows to this tensor.'
+def reset_peak_bytes() -> None: 'Restarts the record of peak memory.'
+def resolve_device(device: DeviceLike | None = ...) -> _device: 'The device that a name stands for; the default device if there is no name.'
+def saved_tensors(node: Handle) -> Any: 'What a custom function saved.'
+def seed_generator(generator: Generator | Handle, seed: _complex) -> None: 'Restarts a generator.'
+def set_autocast_dtype(device: DeviceLike, dtype: _dtype | None) -> None: 'Turns autocast on or off.'
+def set_cuda_alias(choice: str) -> None: 'Chooses what `"cuda"` names: `"auto"`, `"webgpu"` or `"none"`.'
+def set_data(input: Tensor, data: Tensor) -> None: "Makes a tensor show another's data, keeping its place in the graph."
+def set_default_device(device: DeviceLike) -> None: "Sets this thread's default device."
+def set_fusion(on: _bool) -> None: 'Turns fusion on or off.'
+def set_generator_state(generator: Generator | Handle, state: Tensor) -> None: "Restores a generator's state."
+def set_grad(input: Tensor, grad: Tensor | None) -> None: 'Replaces the gradient.'
+def set_tangent(input: Tensor, tangent: Tensor, level: _int) -> None: 'Gives a tensor a tangent.'
+def start_backward(outputs: Sequence[Tensor], grads: Sequence[Tensor | None], inputs: Sequence[Tensor], accumulate: _bool, retain_graph: _bool, create_graph: _bool, allow_unused: _bool) -> Any: 'Prepares a pass that accumulates into `grad`, or else returns the gradients of `inputs`.'
+def storage_bytes(input: Tensor) -> Tensor: "A tensor's whole storage, as a vector of bytes."
+def storage_id(input: Tensor) -> _int: 'A number that no other living storage has.'
+def swap_forward_mode(mode: _bool) -> _bool: 'Sets whether tangents are propagated, and gives the previous setting.'
+def swap_grad_mode(mode: _bool) -> _bool: 'Sets whether this thread records operations, and gives the previous setting.'
+def swap_inference_mode(mode: _bool) -> _bool: 'Sets the flag of inference mode alone, and gives the previous setting.'
+def synchronize(device: DeviceLike) -> None: 'Waits until a device has finished its work.'
+def tangent(input: Tensor, level: _int) -> Tensor | None: "A tensor's tangent."
+def to_bytes(input: Tensor) -> _bytes: "The elements' bytes in row-major order."
+def totals() -> tuple[_int, ...]: 'Kernels, compiles, fallbacks, flushes and plans so far.'
+def unpack_dual(input: Tensor, level: _int) -> Any: 'A tensor without its tangent, and the tangent.'

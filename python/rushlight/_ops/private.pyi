@@ -1,0 +1,24 @@
+# Generated from the op table by scripts/generate_from_table.py. Do not edit.
+# fmt: off
+# ruff: noqa
+# mypy: disable-error-code="overload-overlap, overload-cannot-match, override, misc"
+
+from builtins import bool as _bool, bytes as _bytes, complex as _complex
+from builtins import float as _float, int as _int
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Self, overload
+
+from rushlight._device import DeviceLike, device as _device
+from rushlight._dtype import dtype as _dtype, layout as _layout, memory_format as _memory_format
+from rushlight._native import Handle, TensorBase
+from rushlight._size import Size
+from rushlight._tensor import Tensor
+from rushlight.random import Generator
+
+def adagrad_step(params: Sequence[Tensor], grads: Sequence[Tensor], states: Sequence[Tensor], lr: _float, lr_decay: _float, eps: _float, weight_decay: _float, maximize: _bool) -> None: 'Steps by Adagrad: `step`, `sum`.'
+def adam_step(params: Sequence[Tensor], grads: Sequence[Tensor], states: Sequence[Tensor], lr: _float, beta1: _float, beta2: _float, eps: _float, weight_decay: _float, decoupled_weight_decay: _bool, amsgrad: _bool, maximize: _bool) -> None: 'Steps by Adam: `step`, `exp_avg`, `exp_avg_sq`, and with `amsgrad` also `max_exp_avg_sq`.'
+def broadcast_two_shapes(first: Sequence[_int] | _int, second: Sequence[_int] | _int) -> Size: 'The shape to which two shapes broadcast.'
+def recurrent_run(mode: str, input: Tensor, state: Sequence[Tensor], weights: Sequence[Tensor | None], reverse: _bool) -> Any: 'The outputs of all steps, and the last state.'
+def recurrent_step(mode: str, input: Tensor, state: Sequence[Tensor], weights: Sequence[Tensor | None]) -> tuple[Tensor, ...]: 'The state after one step.'
+def rmsprop_step(params: Sequence[Tensor], grads: Sequence[Tensor], states: Sequence[Tensor], lr: _float, alpha: _float, eps: _float, weight_decay: _float, momentum: _float, centered: _bool, maximize: _bool) -> None: 'Steps by RMSprop: `step`, `square_avg`, and where they apply `momentum_buffer` and `grad_avg`.'
+def sgd_step(params: Sequence[Tensor], grads: Sequence[Tensor], buffers: Sequence[Tensor | None], lr: _float, momentum: _float, dampening: _float, weight_decay: _float, nesterov: _bool, maximize: _bool) -> Any: 'Steps by SGD, and returns the momentum buffers, which start as `None`.'

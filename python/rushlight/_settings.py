@@ -1,0 +1,48 @@
+"""PyTorch's switches that permit or demand something which Rushlight does either way."""
+
+__all__ = [
+    "are_deterministic_algorithms_enabled",
+    "get_float32_matmul_precision",
+    "get_num_interop_threads",
+    "set_float32_matmul_precision",
+    "set_num_interop_threads",
+    "use_deterministic_algorithms",
+]
+
+_deterministic, _matmul_precision, _interop_threads = False, "highest", 1
+
+
+def use_deterministic_algorithms(mode: bool, *, warn_only: bool = False) -> None:
+    """Record the demand. A run repeats bit for bit on one device in any case."""
+    global _deterministic
+    _deterministic = mode
+
+
+def are_deterministic_algorithms_enabled() -> bool:
+    return _deterministic
+
+
+def set_float32_matmul_precision(precision: str) -> None:
+    """Record the least precision allowed. Products of float32 are always computed in float32."""
+    global _matmul_precision
+    if precision not in ("highest", "high", "medium"):
+        raise ValueError(
+            f"set_float32_matmul_precision: expected highest, high or medium, not {precision!r}"
+        )
+    _matmul_precision = precision
+
+
+def get_float32_matmul_precision() -> str:
+    return _matmul_precision
+
+
+def set_num_interop_threads(count: int) -> None:
+    """Record the most threads that may run separate operations. Rushlight uses the caller's."""
+    global _interop_threads
+    if count < 1:
+        raise RuntimeError(f"set_num_interop_threads: expected a positive number, but got {count}")
+    _interop_threads = count
+
+
+def get_num_interop_threads() -> int:
+    return _interop_threads

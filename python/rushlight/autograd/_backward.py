@@ -1,0 +1,138 @@
+"""Drives a backward pass. The engine hands hooks and custom functions back here to be called."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from rushlight import _native
+from rushlight._ops import torch as ops
+
+if TYPE_CHECKING:
+    from rushlight._tensor import Tensor
+
+    Tensors = Tensor | Sequence[Tensor]
+    Gradients = Tensor | Sequence[Tensor | None] | None
+
+
+def _as_tuple(tensors: Any) -> tuple[Any, ...]:
+    if isinstance(tensors, _native.TensorBase):
+        return (tensors,)
+    return (
+        () if tensors is None else tuple(tensors.values() if isinstance(tensors, dict) else tensors)
+    )
+
+
+def _checked(hook: object, reply: Any, count: int) -> tuple[Any, ...]:
+    """A hook's replacement gradients; none if it returned `None`."""
+    if reply is None:
+        return ()
+    grads = tuple(reply) if isinstance(reply, tuple | list) else (reply,)
+    name = getattr(hook, "__name__", type(hook).__name__)
+    if len(grads) != count:
+        raise RuntimeError(
+            f"hook '{name}' has returned {len(grads)} values, but {count} were expected"
+        )
+    for grad in grads:
+        if grad is not None and not isinstance(grad, _native.TensorBase):
+            raise TypeError(f"hook '{name}' must return tensors or None, not {type(grad).__name__}")
+    return grads
+
+
+def _after_accumulation(hook: Callable[[Tensor], Any], leaf: Tensor) -> tuple[()]:
+    if hook(leaf) is not None:
+        raise RuntimeError("Tensor post accumulate grad hooks should return None.")
+    return ()
+
+
+_ANSWERS: dict[str, Callable[..., tuple[Any, ...]]] = {
+    # Coming back to Python now and then lets it see Ctrl-C.
+    "pause": lambda _: (),
+    "tensor_hook": lambda hook, grad: _checked(hook, hook(grad), 1),
+    "accumulated": _after_accumulation,
+    "pre_hook": lambda hook, outputs: _checked(hook, hook(outputs), len(outputs)),
+    "post_hook": lambda hook, inputs, outputs: _checked(hook, hook(inputs, outputs), len(inputs)),
+    "function": lambda context, grads, saved, needs: context._run_backward(grads, saved, needs),
+}
+
+
+def _run(
+    outputs: tuple[Tensor, ...],
+    grads: tuple[Tensor | None, ...],
+    inputs: tuple[Tensor, ...],
+    accumulate: bool,
+    retain_graph: bool | None,
+    create_graph: bool,
+    allow_unused: bool,
+) -> tuple[Any, ...]:
+    retain = bool(create_graph if retain_graph is None else retain_graph)
+    state = _native.start_backward(
+        outputs, grads, inputs, accumulate, retain, bool(create_graph), allow_unused
+    )
+    reply: tuple[Any, ...] = ()
+    outer = _native.swap_grad_mode(bool(create_graph))
+    try:
+        while True:
+            kind, *particulars = _native.advance_backward(state, reply)
+            if kind == "done":
+                results: tuple[Any, ...] = particulars[0]
+                return results
+            reply = _ANSWERS[kind](*particulars)
+            del particulars  # The engine can reuse a gradient that nothing else holds.
+    finally:
+        _native.swap_grad_mode(outer)
+
+
+def backward(
+    tensors: Tensors,
+    grad_tensors: Gradients = None,
+    retain_graph: bool | None = None,
+    create_graph: bool = False,
+    *,
+    inputs: Tensors | None = None,
+) -> None:
+    """Add the gradient of `tensors` to the `grad` of `inputs`, or else of every leaf."""
+    targets = _as_tuple(inputs)
+    if inputs is not None and not targets:
+        raise RuntimeError("`inputs` argument to `backward()` cannot be empty.")
+    _run(
+        _as_tuple(tensors), _as_tuple(grad_tensors), targets, True, retain_graph, create_graph, True
+    )
+
+
+def grad(
+    outputs: Tensors,
+    inputs: Tensors,
+    grad_outputs: Gradients = None,
+    retain_graph: bool | None = None,
+    create_graph: bool = False,
+    only_inputs: bool = True,
+    allow_unused: bool | None = None,
+    is_grads_batched: bool = False,
+    materialize_grads: bool = False,
+) -> tuple[Tensor, ...]:
+    """The gradient of `outputs` with respect to each of `inputs`. No `grad` attribute changes."""
+    if materialize_grads and allow_unused is False:
+        raise ValueError(
+            "Expected allow_unused to be True or not passed when materialize_grads=True"
+        )
+    ends, starts, seeds = _as_tuple(outputs), _as_tuple(inputs), _as_tuple(grad_outputs)
+    if not starts:
+        raise ValueError("grad requires non-empty inputs.")
+    allow_unused = bool(allow_unused or materialize_grads)
+    if is_grads_batched:
+        rows = [
+            _run(ends, row, starts, False, True, create_graph, allow_unused)
+            for row in zip(*seeds, strict=True)
+        ]
+        grads: tuple[Any, ...] = tuple(
+            None if c[0] is None else ops.stack(c) for c in zip(*rows, strict=True)
+        )
+    else:
+        grads = _run(ends, seeds, starts, False, retain_graph, create_graph, allow_unused)
+    if materialize_grads:
+        zeros = (ops.zeros_like(start, requires_grad=create_graph) for start in starts)
+        grads = tuple(
+            zero if found is None else found for found, zero in zip(grads, zeros, strict=True)
+        )
+    return grads

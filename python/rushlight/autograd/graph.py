@@ -1,0 +1,88 @@
+"""The nodes of the recorded graph, and the handles of hooks."""
+
+from __future__ import annotations
+
+import weakref
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Self
+
+from rushlight import _missing, _native
+
+if TYPE_CHECKING:
+    from rushlight._tensor import Tensor
+
+
+class HookHandle:
+    """Removes a hook, on request or at the end of a `with` block."""
+
+    def __init__(self, handle: _native.Handle) -> None:
+        self._handle = handle
+
+    def remove(self) -> None:
+        _native.remove_hook(self._handle)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.remove()
+
+
+class Node:
+    """One step of the backward pass. A custom function's shows the attributes of its `ctx`."""
+
+    def __init__(self, handle: _native.Handle, context: object) -> None:
+        self._handle, self._context = handle, context
+
+    def name(self) -> str:
+        return type(self).__name__
+
+    @property
+    def next_functions(self) -> tuple[tuple[Node | None, int], ...]:
+        return tuple(
+            (_node(about), output) for about, output in _native.next_functions(self._handle)
+        )
+
+    def register_prehook(self, hook: Callable[..., Any]) -> HookHandle:
+        """Call `hook(grad_outputs)` before this node runs. What it returns replaces them."""
+        return HookHandle(_native.add_node_hook(self._handle, _native.hold(hook), True))
+
+    def register_hook(self, hook: Callable[..., Any]) -> HookHandle:
+        """Call `hook(grad_inputs, grad_outputs)` after this node; it may replace the first."""
+        return HookHandle(_native.add_node_hook(self._handle, _native.hold(hook), False))
+
+    def __getattr__(self, name: str) -> Any:
+        leaf: Tensor | None = _native.node_variable(self._handle) if name == "variable" else None
+        if leaf is not None:
+            return leaf
+        if self._context is None:
+            raise AttributeError(f"'{self.name()}' object has no attribute '{name}'")
+        return (
+            _native.saved_tensors(self._handle)
+            if name == "saved_tensors"
+            else getattr(self._context, name)
+        )
+
+    def __repr__(self) -> str:
+        return f"<{self.name()} object at {id(self):#x}>"
+
+
+_classes: dict[str, type[Node]] = {}
+_living: weakref.WeakValueDictionary[int, Node] = weakref.WeakValueDictionary()
+
+
+def _node(about: tuple[int, str, object, _native.Handle] | None) -> Node | None:
+    """The one Python object of a node, of a class that is named after it."""
+    if about is None:
+        return None
+    identity, name, context, handle = about
+    node = _living.get(identity)
+    if node is None:
+        if name not in _classes:
+            _classes[name] = type(name, (Node,), {})
+        node = _living[identity] = _classes[name](handle, context)
+    return node
+
+
+if not TYPE_CHECKING:
+    __getattr__ = _missing.module_getattr(__name__)
