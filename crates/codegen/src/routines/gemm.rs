@@ -54,14 +54,15 @@ pub(super) fn dispatch(
     real: Real,
     Extents { batches, m, n, k }: Extents,
     Tiling { tile, splits, chunk }: Tiling,
-) -> (Dispatch, usize) {
+) -> Option<(Dispatch, usize)> {
+    plan.allows_loops(chunk + 2 * chunk / STEP).then_some(())?;
     let two_pages = 2 * tile.page_bytes(real) <= plan.target.max_workgroup_bytes;
     let skeleton = Skeleton { tile, real, two_pages, unrolled: plan.unrolls() };
     let mut dispatch = Dispatch::new(Gemm(skeleton, product));
     let (down, across) = (m.div_ceil(tile.rows), n.div_ceil(tile.columns));
     dispatch.u32("m", m).u32("n", n).u32("k", k).u32("chunk", chunk);
     dispatch.u32("tiles_down", down).u32("tiles_across", across);
-    (dispatch, batches * splits * down * across)
+    Some((dispatch, batches * splits * down * across))
 }
 
 #[derive(Debug, PartialEq, Eq, Hash)]
@@ -99,7 +100,7 @@ impl Skeleton {
         let sums = lines(height * quads, |n| format!("var c{}_{} = Quad();", n / quads, n % quads));
         let warps_across = threads_across / 8;
         let (fetch, stash) = (a.fetch() + &b.fetch(), a.stash() + &b.stash());
-        let multiply = self.multiply(height, quads);
+        let multiply = self.multiply([&a, &b], height, quads);
         let turn = if self.two_pages { format!("page ^= {STEP}u") } else { BARRIER.into() };
         let epilogue = self.epilogue(parts, [&a, &b], height, quads);
         // A warp is 4 threads down by 8 across, interleaved so that each pair of lanes shares a
@@ -131,15 +132,12 @@ if k_step >= k_end {{ break; }}
     }
 
     /// Adds one step's products to a thread's `height` rows of `quads` quads.
-    fn multiply(&self, height: usize, quads: usize) -> String {
+    fn multiply(&self, [a, b]: [&Side; 2], height: usize, quads: usize) -> String {
         let Tile { rows, columns, threads_down, threads_across } = self.tile;
         let (a_quads, b_quads) = (rows / 4, columns / 4);
-        let mut body = lines(height / 4, |i| {
-            format!("let left{i} = a_tile[a_read + (kk * {a_quads}u + {}u)];", i * threads_down)
-        });
-        body += &lines(quads, |j| {
-            format!("let right{j} = b_tile[b_read + (kk * {b_quads}u + {}u)];", j * threads_across)
-        });
+        let mut body =
+            lines(height / 4, |i| format!("let left{i} = {};", a.read(i * threads_down)));
+        body += &lines(quads, |j| format!("let right{j} = {};", b.read(j * threads_across)));
         body += &lines(height * quads, |n| {
             let (i, j) = (n / quads, n % quads);
             format!("c{i}_{j} = fma(Quad(left{}.{}), right{j}, c{i}_{j});", i / 4, XYZW[i % 4])
@@ -210,26 +208,42 @@ impl Side<'_> {
         format!("{s}_first + {quad} * {scale}u + vec4(0u, 1u, 2u, 3u) * {gap}u")
     }
 
+    /// Where a quad is kept for some `k`. If eight lanes stash four quads each of two runs, odd
+    /// runs swap those four with the next four, so that all eight land in distinct banks.
+    fn swizzled(&self, quad: &str, k: &str) -> String {
+        if self.quads_together() == 4 {
+            format!("({quad} ^ (({k} & 2u) * 2u))")
+        } else {
+            quad.into()
+        }
+    }
+
+    /// How many neighbouring lanes take neighbouring quads. Along `k`, a warp covers whole steps.
+    fn quads_together(&self) -> usize {
+        if self.loader.along_rows { self.extent / 4 } else { 32 * self.run / STEP }
+    }
+
+    /// The thread's quad at `kk`, or one that is a multiple of 8 `further` on.
+    fn read(&self, further: usize) -> String {
+        let (s, quads) = (self.name, self.extent / 4);
+        let quad = self.swizzled(&format!("{s}_read"), "kk");
+        format!("{s}_tile[{quad} + (kk * {quads}u + {further}u)]")
+    }
+
     fn registers(&self) -> (usize, String) {
         let (count, width) = if self.loader.by_row { (4, self.run) } else { (self.run, 4) };
         (count, format!("vec{width}<Real>()"))
     }
 
     fn setup(&self, row_count: &str) -> String {
-        let (s, run, quads) = (self.name, self.run, self.extent / 4);
+        let (s, run, together) = (self.name, self.run, self.quads_together());
         let runs = STEP / run;
-        // Either way, eight neighbouring lanes stash eight neighbouring quads, in distinct banks.
-        let (quad, which_run) = if self.loader.along_rows {
-            (format!("lane % {quads}u"), format!("lane / {quads}u"))
-        } else {
-            (format!("lane / {}u * 8u + lane % 8u", 8 * runs), format!("lane / 8u % {runs}u"))
-        };
         let (count, zero) = self.registers();
         let registers = lines(count, |index| format!("var {s}{index} = {zero};"));
         let (rows, setup) = (self.rows_of(&format!("{s}_quad")), &self.loader.setup);
         format!(
-            "let {s}_quad = {quad};
-let {s}_k = {which_run} * {run}u;
+            "let {s}_quad = lane / ({together}u * {runs}u) * {together}u + lane % {together}u;
+let {s}_k = lane / {together}u % {runs}u * {run}u;
 let {s}_rows = min({rows}, vec4({row_count} - 1u));
 {registers}{setup}
 "
@@ -245,6 +259,7 @@ let {s}_rows = min({rows}, vec4({row_count} - 1u));
     /// Nothing touches the fetched values before this, so that no thread waits for them earlier.
     fn stash(&self) -> String {
         let (s, quads) = (self.name, self.extent / 4);
+        let place = self.swizzled(&format!("{s}_quad"), &format!("{s}_k"));
         lines(self.run, |j| {
             let c = XYZW[j];
             let quad = if self.loader.by_row {
@@ -252,7 +267,7 @@ let {s}_rows = min({rows}, vec4({row_count} - 1u));
             } else {
                 format!("{s}{j}")
             };
-            format!("{s}_tile[(page + {s}_k + {j}u) * {quads}u + {s}_quad] = {quad};")
+            format!("{s}_tile[(page + {s}_k + {j}u) * {quads}u + {place}] = {quad};")
         })
     }
 }

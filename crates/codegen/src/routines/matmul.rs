@@ -101,7 +101,7 @@ impl Matmul {
         let stores_quads = self.out.operand.has_quads_along(self.rank + 1);
         let product =
             Strided { rank: self.rank, a, b, addend: self.addend.is_some(), stores_quads };
-        let (dispatch, groups) = gemm::dispatch(plan, product, self.real, extents, tiling);
+        let (dispatch, groups) = gemm::dispatch(plan, product, self.real, extents, tiling)?;
         let tile = tiling.tile;
         let out = if stores_quads { 4 } else { 1 };
         let widths = [a.width(tile.run(tile.rows)), b.width(tile.run(tile.columns)), out];

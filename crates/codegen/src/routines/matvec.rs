@@ -30,6 +30,7 @@ pub(super) fn lower(plan: &mut Plan, product: &Matmul) -> Option<()> {
     let wanted = if loads > LONG_LOOP * teams.size { to_fill / teams.size } else { 1 };
     let chunk = loads.div_ceil(wanted.clamp(1, product.out.max_splits(plan)));
     let splits = loads.div_ceil(chunk);
+    plan.allows_loops(chunk / teams.size / UNROLL).then_some(())?;
 
     let addend = product.addend.is_some();
     let mut dispatch = Dispatch::new(Matvec { real, rank, rows, quads, addend });

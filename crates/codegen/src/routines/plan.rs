@@ -54,6 +54,12 @@ impl Plan<'_> {
         !self.target.is_software
     }
 
+    /// Whether a thread may go round its loops this often in all. Mesa's software adapter silently
+    /// leaves them after 65,535 turns.
+    pub fn allows_loops(&self, turns: usize) -> bool {
+        !self.target.is_software || turns < 60_000
+    }
+
     /// A contiguous operand that lives for one launch.
     pub fn scratch(&mut self, dtype: DType, shape: &[usize]) -> Operand {
         let layout = Layout::contiguous(shape);

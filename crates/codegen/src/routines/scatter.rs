@@ -287,7 +287,8 @@ let base = p.source_start + source_row(row) + source_column(column);
 
 const IN_TURN: &str = "let shifts_base = p.shifts_start + shifts_row(row);
 for (var index = 0u; index < p.steps; index++) {
-    put(row, column, shifts[shifts_base + shifts_step(index)], source_at(base + source_step(index)));
+    let shift = shifts[shifts_base + shifts_step(index)];
+    put(row, column, shift, source_at(base + source_step(index)));
 }
 ";
 

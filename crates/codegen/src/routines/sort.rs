@@ -1,7 +1,7 @@
 //! A stable sort of rows of any length.
 //!
 //! An entry is a key with its position, which breaks ties. Workgroups sort blocks of entries with a
-//! bitonic network; then sorted runs are merged in pairs, each entry finding its place by bisection.
+//! bitonic network; sorted runs are then merged in pairs, each entry placed by bisection.
 
 use rushlight_ir::DType;
 
@@ -161,7 +161,8 @@ var low = other_run;
 var high = min(other_run + p.run, p.length);
 while low < high {{
     let middle = (low + high) / 2u;
-    if precedes(entries[row_start + middle], entry) {{ low = middle + 1u; }} else {{ high = middle; }}
+    let rival = entries[row_start + middle];
+    if precedes(rival, entry) {{ low = middle + 1u; }} else {{ high = middle; }}
 }}
 merged[row_start + (position & ~p.run) + (low - other_run)] = entry;
 }}

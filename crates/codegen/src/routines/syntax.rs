@@ -86,7 +86,9 @@ pub(super) fn repeat(index: &str, count: usize, unrolled: bool, body: &str) -> S
     if unrolled {
         lines(count, |value| format!("{{ let {index} = {value}u;\n{body}}}"))
     } else {
-        format!("for (var {index} = 0u; {index} < {count}u; {index}++) {{\n{body}}}\n")
+        // A bound that the compiler cannot see keeps it from unrolling the loop itself.
+        let bound = format!("{count}u * min(p.groups, 1u)");
+        format!("for (var {index} = 0u; {index} < {bound}; {index}++) {{\n{body}}}\n")
     }
 }
 

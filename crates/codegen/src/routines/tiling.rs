@@ -19,7 +19,7 @@ const BYTES_MOVED: f64 = 2.5e6;
 pub(super) struct Tile {
     pub rows: usize,
     pub columns: usize,
-    /// A multiple of 4.
+    /// A multiple of 8.
     pub threads_down: usize,
     /// A multiple of 8.
     pub threads_across: usize,
@@ -93,5 +93,38 @@ impl Tiling {
             }
         }
         best.1
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The tile's area, the splits, and the workgroups.
+    fn chosen(m: usize, k: usize, n: usize) -> (usize, usize, usize) {
+        let Tiling { tile, splits, chunk } =
+            Tiling::choose(Extents { batches: 1, m, n, k }, Real::F32, usize::MAX);
+        assert!((splits - 1) * chunk < k && k <= splits * chunk);
+        (
+            tile.rows * tile.columns,
+            splits,
+            splits * m.div_ceil(tile.rows) * n.div_ceil(tile.columns),
+        )
+    }
+
+    #[test]
+    fn large_results_take_the_largest_tile_in_one_dispatch() {
+        for (m, k, n) in [(4096, 4096, 4096), (16384, 384, 1536), (16384, 1536, 384)] {
+            let (area, splits, _) = chosen(m, k, n);
+            assert_eq!((area, splits), (128 * 128, 1));
+        }
+    }
+
+    #[test]
+    fn small_results_of_long_sums_fill_a_gpu() {
+        for (m, k, n) in [(384, 16384, 1536), (64, 65536, 64), (128, 1024, 2048), (64, 262_144, 27)]
+        {
+            assert!(chosen(m, k, n).2 >= PROCESSORS * 9 / 10, "{m} x {k} x {n}");
+        }
     }
 }

@@ -129,7 +129,8 @@ impl Form {
             bias += &components(|c| format!("if seen.{c} {{ scores.{c} += mask[at.{c}]; }}"));
         }
         code + &format!(
-            "fn scores_of(products: Quad, mask_base: u32, queries: vec4<u32>, keys: vec4<u32>) -> Quad {{
+            "
+fn scores_of(products: Quad, mask_base: u32, queries: vec4<u32>, keys: vec4<u32>) -> Quad {{
     let ends = select(vec4(p.keys), min(queries + 1u, vec4(p.keys)), p.causal != 0u);
     let seen = (keys < ends) & (queries < vec4(p.queries));
     var scores = products * p.scale;

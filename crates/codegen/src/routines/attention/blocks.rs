@@ -4,7 +4,7 @@
 //! holds 4 of its own rows against 4 of the others, as a quad over its own rows for each other one.
 //! Both products pass through the same 16 KiB, a slice of columns at a time, for any head size.
 
-use super::arrays::Matrix;
+use super::arrays::{Heads, Matrix};
 use crate::entry_point;
 use crate::routines::syntax::{XYZW, lines, repeat};
 
@@ -36,6 +36,12 @@ pub(super) struct Blocks {
 impl Blocks {
     pub fn new(width: usize, unrolled: bool) -> Self {
         Self { slices: width.div_ceil(SLICE).next_power_of_two().min(4), unrolled }
+    }
+
+    /// At most how often a thread goes round loops while it meets `other_rows`.
+    pub fn turns(self, other_rows: usize, heads: &Heads) -> usize {
+        let slices = heads.k.size(3).div_ceil(SLICE) + heads.v.size(3).div_ceil(SLICE);
+        other_rows.div_ceil(OTHER_ROWS) * (10 * slices + 68 * self.slices.div_ceil(2))
     }
 
     /// Adds the parameters of [`Self::entry_point`], and returns the workgroups for each head.
@@ -165,13 +171,14 @@ let other_at = ({OWN_ROWS}u + across) * {PITCH}u;
     pub fn store(self, name: &str, Matrix(matrix, ..): Matrix, factors: &str) -> String {
         self.each_sum(|i, slice| {
             let (c, column) = (XYZW[i], format!("first_column + across * 4u + {}u", slice * SLICE));
-            format!("store_{matrix}({matrix}_base, own.{c}, {column}, {name}{i}_{slice} * {factors}.{c});")
+            let quad = format!("{name}{i}_{slice} * {factors}.{c}");
+            format!("store_{matrix}({matrix}_base, own.{c}, {column}, {quad});")
         })
     }
 }
 
-/// A copy of part of a matrix to `tile`, by all threads. Loading comes before the barrier that frees
-/// the tile, so that the two waits overlap.
+/// A copy of part of a matrix to `tile`, by all threads. Loading comes before the barrier that
+/// frees the tile, so that the two waits overlap.
 struct Stage {
     matrix: Matrix,
     first_row: &'static str,

@@ -35,6 +35,7 @@ pub(super) fn lower(plan: &mut Plan, heads: &Heads, operands: &[Operand]) -> Opt
 
     let width = grad_k.size(3).max(grad_v.size(3));
     let blocks = Blocks::new(width, plan.unrolls());
+    plan.allows_loops(blocks.turns(grad_q.size(2).max(grad_k.size(2)), heads)).then_some(())?;
     let mut of_keys = heads.dispatch(plan, KeyValueGrad(form, blocks))?;
     heads.bind(plan, &mut of_keys, array!(mut "grad_k", "head", "row"), grad_k)?;
     heads.bind(plan, &mut of_keys, array!(mut "grad_v", "head", "row"), grad_v)?;

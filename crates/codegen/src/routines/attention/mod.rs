@@ -41,7 +41,13 @@ fn each_piece(
     // WGSL's exponential has only single precision.
     (operands[0].dtype == DType::F32).then_some(())?;
     merge(&mut operands, 0..2);
-    Cuts::leading(2, operands.len()).each(plan, &operands, &mut |plan, piece, _| {
+    let mut cuts = Cuts::leading(2, operands.len());
+    // Going forward, queries are independent, unless their positions matter.
+    if inputs == 3 && !options.causal {
+        let is_of_keys = |operand| operand == 1 || operand == 2;
+        cuts.axes.push((0..operands.len()).map(|x| (!is_of_keys(x)).then_some(2)).collect());
+    }
+    cuts.each(plan, &operands, &mut |plan, piece, _| {
         let mut rest = piece.to_vec();
         let mask = (rest.len() > inputs + outputs).then(|| rest.remove(inputs));
         let quads = rest.iter().filter(|x| x.rank() == 4).all(|x| x.has_quads_along(3));

@@ -9,6 +9,7 @@ use crate::routines::syntax::{XYZW, components, lines};
 
 pub(super) fn lower(plan: &mut Plan, heads: &Heads, out: &Operand, lse: &Operand) -> Option<()> {
     let blocks = Blocks::new(out.size(3), plan.unrolls());
+    plan.allows_loops(blocks.turns(heads.k.size(2), heads)).then_some(())?;
     let mut dispatch = heads.dispatch(plan, Tiled(heads.form(), blocks))?;
     heads.bind(plan, &mut dispatch, array!(mut "out", "head", "row"), out)?;
     plan.bind(&mut dispatch, array!(mut "lse", "head"), "f32", lse, &[2])?;
@@ -42,7 +43,9 @@ impl Template for Tiled {
             (blocks.accumulate("sum", "s", V), blocks.store("sum", OUT, "shares"));
         let logs = components(|c| {
             format!(
-                "if own.{c} < p.queries {{ lse[lse_base + own.{c}] = log_of(peak.{c}, total.{c}); }}"
+                "if own.{c} < p.queries {{
+    lse[lse_base + own.{c}] = log_of(peak.{c}, total.{c});
+}}"
             )
         });
         format!(

@@ -94,6 +94,7 @@ pub(super) fn weight_grad(
     let wanted = threads.min(4 * BUSY_THREADS / weights) / teams.size;
     let chunk = points.div_ceil(wanted.clamp(1, out.max_splits(plan)));
     let splits = points.div_ceil(chunk);
+    plan.allows_loops(chunk / teams.size).then_some(())?;
     let mut dispatch = Dispatch::new(SumOverPoints(real, geometry.form()));
     geometry.pass_to(&mut dispatch);
     pass_cursors(&mut dispatch, geometry.result, teams.size);

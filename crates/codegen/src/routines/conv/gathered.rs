@@ -51,7 +51,7 @@ pub(super) fn lower(
     let extents = Extents { batches, m, n: source.size(0) * geometry.phase_points(), k };
     let tiling = Tiling::choose(extents, real, out.max_splits(plan));
     let product = Gathered(geometry.form());
-    let (mut dispatch, workgroups) = gemm::dispatch(plan, product, real, extents, tiling);
+    let (mut dispatch, workgroups) = gemm::dispatch(plan, product, real, extents, tiling)?;
     describe(&mut dispatch);
     dispatch.u32("images", source.size(0));
     plan.bind(&mut dispatch, array!("a", "batch", "k", "row"), real.vector(4), &packed, &[])?;

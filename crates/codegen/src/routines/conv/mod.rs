@@ -17,6 +17,10 @@ use super::plan::Plan;
 /// With no more result channels to a group than this, a tile would be mostly empty.
 const FEW_CHANNELS: usize = 4;
 
+/// A thread sums alone if that is soon done, or if there are points enough to fill a GPU.
+const SHORT_SUM: usize = 128;
+const MANY_POINTS: usize = 1 << 15;
+
 /// Images become `[image, group, channel, point]`, and weights `[group, c_out, c_in, tap]`.
 pub(super) fn lower(
     plan: &mut Plan,
@@ -57,7 +61,11 @@ pub(super) fn lower(
                 return lower(plan, real, &geometry, &y, &x, &output(w, 0));
             }
         };
-        let lower = if w.size(1) <= FEW_CHANNELS { direct::convolve } else { gathered::lower };
+        let (terms, points) = (w.count(2..4), out.operand.count(0..2) * out.operand.size(3));
+        let is_direct = w.size(1) <= FEW_CHANNELS
+            && (terms <= SHORT_SUM || points >= MANY_POINTS)
+            && plan.allows_loops(2 * terms);
+        let lower = if is_direct { direct::convolve } else { gathered::lower };
         lower(plan, real, &geometry, &source, &w, &out)
     })
 }

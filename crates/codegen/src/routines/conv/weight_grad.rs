@@ -52,7 +52,7 @@ pub(super) fn lower(
     let tiling = Tiling::choose(extents, real, out.max_splits(plan));
     let vectors = width % 4 == 0 && y.has_quads_along(3);
     let product = WeightGrad { form: geometry.form(), vectors };
-    let (mut dispatch, groups) = gemm::dispatch(plan, product, real, extents, tiling);
+    let (mut dispatch, groups) = gemm::dispatch(plan, product, real, extents, tiling)?;
     geometry.pass_to(&mut dispatch);
     pass_cursors(&mut dispatch, padded, STEP);
     let element = real.vector(if vectors { tiling.tile.run(tiling.tile.rows) } else { 1 });
@@ -102,7 +102,8 @@ let b_place_{c} = b_base + column_{c}.w * p.b_channel + flatten(tap_{c}, source_
             let inside = outer_axes.map(|d| format!("origin.{d} + tap_{c}.{d} < bounds.{d}"));
             let loads = lines(run, |j| {
                 format!(
-                    "if (origin.x + tap_{c}.x + {j}u * stride().x < bounds.x) & ({j}u < remaining) {{
+                    "\
+if (origin.x + tap_{c}.x + {j}u * stride().x < bounds.x) & ({j}u < remaining) {{
     b{j}.{c} = b[b_place_{c} + (offset + {j}u * stride().x)];
 }}"
                 )
