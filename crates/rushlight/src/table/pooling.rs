@@ -59,6 +59,12 @@ fn maxima((values, indices): (Tensor, Tensor), return_indices: bool) -> Output {
 }
 
 fn sizes(input: &Tensor, rank: usize, output_size: &Value<'_>) -> Result<Vec<i64>> {
+    let shape = rushlight_ir::ShapeText(input.shape());
+    ensure!(
+        rank == 1 || input.rank() > rank,
+        Value,
+        "adaptive pooling: expected channels of {rank} dimensions, but got shape {shape}"
+    );
     let items = output_size.items().unwrap_or_else(|| vec![output_size.clone(); rank]);
     ensure!(
         items.len() == rank,

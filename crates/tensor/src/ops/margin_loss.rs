@@ -118,6 +118,11 @@ impl Tensor {
     ) -> Result<Tensor> {
         const OP: &str = "multi_margin_loss";
         ensure!(p == 1 || p == 2, Value, "{OP}: only p == 1 and p == 2 are supported, but got {p}");
+        ensure!(
+            weight.is_none_or(|weight| weight.rank() == 1),
+            Value,
+            "{OP}: the weight must be a vector"
+        );
         self.check_float(OP)?;
         let (rows, classes) = match *self.shape() {
             [rows, classes] => (rows, classes),

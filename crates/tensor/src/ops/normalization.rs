@@ -239,7 +239,7 @@ impl Tensor {
         const OP: &str = "group_norm";
         let channels = channel_shape(OP, self)?[1];
         ensure!(
-            groups > 0 && channels.is_multiple_of(groups as usize),
+            groups > 0 && channels > 0 && channels.is_multiple_of(groups as usize),
             Runtime,
             "{OP}: cannot split {channels} channels into {groups} groups"
         );
@@ -303,6 +303,9 @@ impl Tensor {
         affine: Affine<'_>,
         eps: f64,
     ) -> Result<Tensor> {
+        if self.shape() == [0] {
+            return self.copy();
+        }
         let shape = channel_shape(op, self)?;
         let parameters = [
             ("weight", affine.weight),

@@ -30,7 +30,7 @@ impl Update {
         grad: &Tensor,
         maximize: bool,
     ) -> Result<(Self, Tensor)> {
-        parameter.check_writable(op)?;
+        untracked(|| parameter.check_writable(op))?;
         let real = as_real(parameter)?;
         real.check_float(op)?;
         let update = Self { op, working: real.dtype().widened(), parameter: real };
@@ -54,7 +54,7 @@ impl Update {
 
     /// A tensor of the optimizer's, which the update will overwrite.
     fn state(&self, tensor: &Tensor) -> Result<Tensor> {
-        tensor.check_writable(self.op)?;
+        untracked(|| tensor.check_writable(self.op))?;
         tensor.bump_version();
         self.companion("state", tensor)
     }

@@ -158,7 +158,7 @@ class State:
     ) -> str | None:
         """Load one tensor, or say why it cannot be."""
         if not isinstance(saved, Tensor):
-            return f'While copying the parameter named "{key}", expected a tensor but received {type(saved)}'
+            return f'expected a tensor for "{key}", but received {type(saved)}'
         if current.dim() == 0 and saved.shape == (1,):
             saved = saved[0]
         if saved.shape != current.shape:

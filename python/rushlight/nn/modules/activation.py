@@ -248,8 +248,6 @@ class Tanhshrink(Settings):
 class Hardshrink(Settings):
     """Zero within `lambd` of zero, else `x`."""
 
-    _shown = ("lambd",)
-
     def __init__(self, lambd: float = 0.5) -> None:
         super().__init__()
         self.lambd = lambd
@@ -257,11 +255,12 @@ class Hardshrink(Settings):
     def forward(self, input: Tensor) -> Tensor:
         return F.hardshrink(input, self.lambd)
 
+    def extra_repr(self) -> str:
+        return str(self.lambd)
+
 
 class Softshrink(Settings):
     """`x` moved towards zero by at most `lambd`."""
-
-    _shown = ("lambd",)
 
     def __init__(self, lambd: float = 0.5) -> None:
         super().__init__()
@@ -269,6 +268,9 @@ class Softshrink(Settings):
 
     def forward(self, input: Tensor) -> Tensor:
         return F.softshrink(input, self.lambd)
+
+    def extra_repr(self) -> str:
+        return str(self.lambd)
 
 
 class Softmax(Settings):
