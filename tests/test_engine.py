@@ -112,3 +112,14 @@ def test_shared_memory_sees_writes_from_both_sides_in_order():
     array[0] = 10
     shared[1:] += 1
     assert (array.tolist(), doubled.tolist()) == ([10, 2, 3, 4], [0, 2, 4, 6])
+
+
+def test_a_gradient_summed_over_many_steps_does_not_hold_every_term(device):
+    weight = (rl.eye(256, device=device) / 2).requires_grad_()
+    state = rl.ones(1, 256, device=device)
+    with rl.profiler.counters() as seen:
+        for _ in range(100):
+            state = state @ weight + 0.5
+        state.sum().backward()
+        assert weight.grad[0, 0].item() == pytest.approx(2)
+    assert seen.peak_bytes < 20 * weight.numel() * weight.element_size()

@@ -13,6 +13,12 @@ use super::topology::Topology;
 /// One merge can allow another that was refused, so the candidates are tried again.
 const MAX_SWEEPS: usize = 4;
 
+/// A group waits for its last input and keeps the earlier ones alive meanwhile. Unchecked, a
+/// gradient summed over a thousand time steps would hold all its terms at once.
+const MAX_AWAITED_INPUTS: usize = 4;
+/// Awaited inputs that together are smaller than this do no harm.
+const HARMLESS_AWAITED_BYTES: usize = 256 << 10;
+
 /// Why two nodes should share a kernel; the strongest reason first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Tie {
@@ -103,7 +109,7 @@ impl<'a> Fuser<'a> {
         if buffer_bound > self.limits.max_buffers {
             buffer_bound = self.count_buffers(pair);
         }
-        if buffer_bound > self.limits.max_buffers {
+        if buffer_bound > self.limits.max_buffers || self.awaits_too_much(pair) {
             return None;
         }
         let between = self.topology.between(pair[0], pair[1])?;
@@ -163,6 +169,25 @@ impl<'a> Fuser<'a> {
         let fills_device = points(false) >= self.limits.min_parallel_rows
             || points(true) <= self.limits.max_serial_row;
         (!revisits_rows || fills_device).then_some(alignment)
+    }
+
+    /// Whether too many inputs of both groups are made only after their first member was queued.
+    fn awaits_too_much(&self, pair: [usize; 2]) -> bool {
+        let groups = pair.map(|group| &self.groups[group]);
+        let first = groups.iter().flat_map(|group| &group.nodes).min().copied().unwrap_or(0);
+        let mut awaited = SmallVec::<[NodeId; 8]>::new();
+        let mut bytes = 0;
+        for touch in groups.iter().flat_map(|group| &group.touches).filter(|t| !t.is_write) {
+            if let Some(producer) = self.flow.0[touch.node].producers[touch.position]
+                && producer > first
+                && self.groups[self.topology.group_of[producer]].is_routine()
+                && !awaited.contains(&producer)
+            {
+                awaited.push(producer);
+                bytes += touch.place.map_or(0, |p| p.view.layout.numel() * p.view.dtype.size());
+            }
+        }
+        awaited.len() > MAX_AWAITED_INPUTS && bytes > HARMLESS_AWAITED_BYTES
     }
 
     /// How many buffers the kernel of both groups would bind.
