@@ -118,7 +118,10 @@ impl State {
         let fits = (0..self.idle.len()).filter(|&i| close_enough.contains(&self.idle[i].bytes()));
         let segment = match fits.min_by_key(|&i| self.idle[i].bytes()) {
             Some(index) => self.idle.remove(index),
-            None => self.new_segment(bytes)?,
+            None => {
+                self.release_shared(bytes.div_ceil(SEGMENT));
+                self.new_segment(bytes)?
+            }
         };
         self.large_bytes += segment.bytes();
         self.peak_large_bytes = self.peak_large_bytes.max(self.large_bytes);
@@ -144,8 +147,14 @@ impl State {
     fn release_unused(&mut self) {
         self.idle.clear();
         self.peak_large_bytes = self.large_bytes;
+        self.release_shared(usize::MAX);
+    }
+
+    /// Gives back up to `count` shared segments that hold no buffer.
+    fn release_shared(&mut self, mut count: usize) {
         for segment in std::mem::take(&mut self.shared) {
-            if self.holes.get(&segment.address) == Some(&USABLE) {
+            if count > 0 && self.holes.get(&segment.address) == Some(&USABLE) {
+                count -= 1;
                 self.remove_hole(segment.address, USABLE);
             } else {
                 self.shared.push(segment);

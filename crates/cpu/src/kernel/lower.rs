@@ -3,6 +3,7 @@
 use rushlight_ir::{BinaryOp, Instr, Kernel, Result, Schedule, Ty, ValueId, ensure, error};
 use smallvec::SmallVec;
 
+use super::combine::{Form, combine};
 use super::program::{
     Accumulator, Action, Lowered, NO_WALK, PROLOGUE, pass_section, register_bytes, row_section,
 };
@@ -49,7 +50,8 @@ pub fn lower(kernel: &Kernel, isa: Isa) -> Result<Lowered> {
         lowering.section = section;
         lowering.emit_section(&store_sections)?;
     }
-    let Lowering { nodes, stores, walks, .. } = lowering;
+    let Lowering { mut nodes, stores, walks, .. } = lowering;
+    combine(&mut nodes, &stores, isa);
     let slots = nodes.len();
     let (ops, bounds, register_bytes) = registers::assign(nodes, stores, &walks, &tiling, passes);
     ensure!(u32::try_from(register_bytes).is_ok(), Runtime, "cpu: a kernel is too long");
@@ -233,8 +235,15 @@ impl Lowering<'_> {
         let Some(earlier) = self.values[id].node.filter(|_| wanted) else { return false };
         let Node { action, width, size, source, .. } = self.nodes[earlier];
         let source = source.unwrap_or(earlier);
-        let in_register = !matches!(action, Action::Load { .. } | Action::LoadShifted { .. });
-        if self.values[id].cost < WORTH_KEEPING || !in_register {
+        let worth_keeping = match action {
+            // These may leave their elements in the buffer, where it costs nothing to find them.
+            Action::Load { walk, .. } | Action::LoadShifted { walk } => {
+                !self.walks[walk as usize].dense
+            }
+            Action::Recall => true,
+            _ => self.values[id].cost >= WORTH_KEEPING,
+        };
+        if !worth_keeping {
             return false;
         }
         if !self.nodes[source].kept {
@@ -371,7 +380,14 @@ impl Lowering<'_> {
         let width = self.tiling.width(self.values[id].moves);
         let inputs: SmallVec<[_; 3]> =
             instr.inputs().into_iter().map(|input| self.operand(input, width)).collect();
-        self.apply(run, width, lane_size(ty), &inputs)
+        let node = self.apply(run, width, lane_size(ty), &inputs);
+        self.nodes[node].form = match (instr, run) {
+            (Instr::Binary(op, ..), Loop::Lanes(_)) if ty == Ty::F32 => Form::Binary(op),
+            (Instr::Compare(op, x, _), _) if self.kernel.code[x].1 == Ty::F32 => Form::Compare(op),
+            (Instr::Select(..), _) if lane_size(ty) == 4 => Form::Select,
+            _ => Form::Other,
+        };
+        node
     }
 
     fn cast(&mut self, node: NodeId, from: Ty, to: Ty) -> NodeId {

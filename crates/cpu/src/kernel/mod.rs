@@ -1,10 +1,11 @@
 //! The kernel interpreter.
 //!
-//! A kernel's grid is cut into blocks that fit the first cache (`tiling`). Its code becomes a list
+//! A kernel's grid is cut into blocks that stay in the cache (`tiling`). Its code becomes a list
 //! of operations on whole blocks (`lower`), which share a few registers (`registers`). A launch
 //! deals the blocks out to threads (`launch`), and each runs the list on its blocks (`machine`),
 //! reaching memory through `walk`.
 
+mod combine;
 mod launch;
 mod lower;
 mod machine;

@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::combine::Form;
 use super::program::{Action, FOLD_GROUP, MAX_INPUTS, NO_WALK, Op, register_bytes, row_section};
 use super::tiling::{Tiling, Width};
 use super::walk::Walk;
@@ -14,6 +15,7 @@ pub type NodeId = usize;
 #[derive(Clone, Copy)]
 pub struct Node {
     pub action: Action,
+    pub form: Form,
     pub width: Width,
     /// Bytes in each number of the result.
     pub size: usize,
@@ -28,17 +30,17 @@ pub struct Node {
 
 impl Node {
     pub fn new(action: Action, width: Width, size: usize, ids: &[NodeId], section: usize) -> Self {
-        let inputs = std::array::from_fn(|index| ids.get(index).map_or(0, |&id| id as u32));
-        Self {
-            action,
-            width,
-            size,
-            section,
-            kept: false,
-            source: None,
-            inputs,
-            input_count: ids.len(),
-        }
+        let (form, kept, source) = (Form::Other, false, None);
+        let (inputs, input_count) = Default::default();
+        let mut node =
+            Self { action, form, width, size, section, kept, source, inputs, input_count };
+        node.set_inputs(ids);
+        node
+    }
+
+    pub fn set_inputs(&mut self, ids: &[NodeId]) {
+        self.inputs.iter_mut().zip(ids).for_each(|(input, &id)| *input = id as u32);
+        self.input_count = ids.len();
     }
 
     pub fn inputs(&self) -> impl Iterator<Item = NodeId> + '_ {
@@ -92,7 +94,9 @@ pub fn assign(
                 }
                 file.used(node);
             } else if nodes.get(next).is_some_and(|node| node.section == section) {
-                ops.push(file.define(next));
+                if nodes[next].form != Form::Absorbed {
+                    ops.push(file.define(next));
+                }
                 next += 1;
             } else {
                 break;

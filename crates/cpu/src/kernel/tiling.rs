@@ -6,10 +6,11 @@ use rushlight_ir::{Kernel, Shape};
 
 use crate::loops::LANES;
 
-/// The most points in a block.
-const MAX_POINTS: usize = 1024;
+/// The most points in a block. A dispatch costs about as much as adding 200 floats, so it pays to
+/// let registers spill a little from the first cache into the second.
+const MAX_POINTS: usize = 2048;
 /// A block this large pays for its dispatch. It takes no further axis, which might cost copies.
-const ENOUGH_POINTS: usize = 256;
+const ENOUGH_POINTS: usize = 640;
 /// The side of a block that is read along one axis and written along another.
 const SQUARE_SIDE: usize = 32;
 
@@ -182,7 +183,7 @@ fn transposed_axis(kernel: &Kernel) -> Option<usize> {
     }
     kernel.accesses.iter().filter(|access| access.strides[last].abs() >= 8).find_map(|access| {
         let axis = access.strides.iter().position(|stride| stride.abs() == 1)?;
-        (kernel.shape[axis] * kernel.shape[last] >= ENOUGH_POINTS).then_some(axis)
+        (kernel.shape[axis] * kernel.shape[last] >= ENOUGH_POINTS / 2).then_some(axis)
     })
 }
 

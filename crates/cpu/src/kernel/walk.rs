@@ -75,8 +75,8 @@ impl Walk {
         let ((length, step), (runs, run_stride)) = (along(0), along(1));
         let plane =
             Plane { counts: [length, runs], to: [1, length as isize], from: [step, run_stride] };
-        let origin = self.origin(block);
-        let slower = self.axes.get(2..).unwrap_or_default();
+        let (origin, (planes, plane_stride)) = (self.origin(block), along(2));
+        let (slower, mut index) = (self.axes.get(3..).unwrap_or_default(), 0);
         for number in 0..slower.iter().map(|&axis| block.extent[axis]).product() {
             let (mut place, mut rest) = (origin, number);
             for &axis in slower {
@@ -84,7 +84,10 @@ impl Walk {
                 place = place.wrapping_add(moved);
                 rest /= block.extent[axis];
             }
-            visit(Patch { index: number * length * runs, place, plane });
+            for _ in 0..planes {
+                visit(Patch { index, place, plane });
+                (index, place) = (index + length * runs, place.wrapping_add(plane_stride));
+            }
         }
     }
 

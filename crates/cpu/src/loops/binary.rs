@@ -33,7 +33,6 @@ pub fn binary(isa: Isa, op: BinaryOp, ty: Ty) -> Option<Loop> {
                 Max => lanes!(isa, |a: $t, b: $t| -> $t { max(a, b) }),
                 Min => lanes!(isa, |a: $t, b: $t| -> $t { min(a, b) }),
                 CopySign => lanes!(isa, |a: $t, b: $t| -> $t { a.copysign(b) }),
-                Rem => each!(|a: $t, b: $t| -> $t { a % b }),
                 _ => return None,
             }
         };
@@ -77,7 +76,10 @@ pub fn binary(isa: Isa, op: BinaryOp, ty: Ty) -> Option<Loop> {
     Some(match (ty, op) {
         (Ty::F32, Pow) => lanes!(isa, |a: f32, b: f32| -> f32 { logarithm::pow::<FMA>(a, b) }),
         (Ty::F32, Atan2) => lanes!(isa, |a: f32, b: f32| -> f32 { circular::atan2::<FMA>(a, b) }),
+        (Ty::F32, Rem) => lanes!(isa, |a: f32, b: f32| -> f32 { small_remainder(a, b) }
+            unless { !((a.abs() < b.abs() * SMALL_QUOTIENT) & b.is_finite()) } then { a % b }),
         (Ty::F32, _) => float!(f32),
+        (Ty::F64, Rem) => each!(|a: f64, b: f64| -> f64 { a % b }),
         (Ty::F64, Pow) => each!(|a: f64, b: f64| -> f64 { a.powf(b) }),
         (Ty::F64, Atan2) => each!(|a: f64, b: f64| -> f64 { libm::atan2(a, b) }),
         (Ty::F64, _) => float!(f64),
@@ -99,6 +101,15 @@ pub fn cost(op: BinaryOp) -> usize {
         BinaryOp::Rem | BinaryOp::Pow | BinaryOp::Atan2 => 40,
         _ => 1,
     }
+}
+
+const SMALL_QUOTIENT: f32 = (1 << 24) as f32;
+
+/// `a % b` for a quotient below [`SMALL_QUOTIENT`], where float64 makes every step exact.
+#[inline(always)]
+fn small_remainder(a: f32, b: f32) -> f32 {
+    let (dividend, divisor) = (f64::from(a), f64::from(b));
+    ((dividend - (dividend / divisor).trunc() * divisor) as f32).copysign(a)
 }
 
 fn power(mut base: u64, mut exponent: u64) -> u64 {

@@ -1,5 +1,7 @@
 //! Loops that fold a block of `rows` by `columns` values into one value for each row.
 
+use std::slice;
+
 use rushlight_ir::{ReduceOp, Ty};
 
 use super::binary::{max, min};
@@ -20,105 +22,199 @@ pub struct Folds {
 trait Fold {
     type Lane: Copy;
     fn combine(a: Self::Lane, b: Self::Lane) -> Self::Lane;
+    fn along(row: &[Self::Lane]) -> Self::Lane;
+    fn across(out: &mut [Self::Lane], block: &[Self::Lane], accumulate: bool);
 }
 
-/// Folds `count` vectors of `W` lanes that lie `stride` values apart.
+/// Folds a row from its start. The compiler reorders, and so vectorises, only integers.
 #[inline(always)]
-unsafe fn fold_vectors<F: Fold, const W: usize>(
-    first: *const F::Lane,
-    count: usize,
-    stride: usize,
-) -> [F::Lane; W] {
-    // SAFETY: the caller's block holds these vectors.
-    unsafe {
-        let mut total = first.cast::<[F::Lane; W]>().read_unaligned();
-        for index in 1..count {
-            let next = first.add(index * stride).cast::<[F::Lane; W]>().read_unaligned();
-            for lane in 0..W {
-                total[lane] = F::combine(total[lane], next[lane]);
-            }
-        }
-        total
+fn in_order<F: Fold>(row: &[F::Lane]) -> F::Lane {
+    let mut total = row[0];
+    for &value in &row[1..] {
+        total = F::combine(total, value);
+    }
+    total
+}
+
+#[inline(always)]
+fn combine_lanes<F: Fold, const W: usize>(total: &mut [F::Lane; W], next: &[F::Lane; W]) {
+    for lane in 0..W {
+        total[lane] = F::combine(total[lane], next[lane]);
     }
 }
 
-/// Folds a row of any length above 0.
+/// Folds a row in 32 lanes, and those pairwise.
 #[inline(always)]
-unsafe fn fold_row<F: Fold>(row: *const F::Lane, length: usize) -> F::Lane {
-    // SAFETY: every read is of the first `length` values.
-    unsafe {
-        let (mut total, mut done) = (*row, 1);
-        if length >= 8 {
-            let mut eight;
-            if length >= 32 {
-                let wide = fold_vectors::<F, 32>(row, length / 32, 32);
-                eight = [total; 8];
-                for lane in 0..8 {
-                    let low = F::combine(wide[lane], wide[lane + 16]);
-                    eight[lane] = F::combine(low, F::combine(wide[lane + 8], wide[lane + 24]));
-                }
-                done = length / 32 * 32;
-            } else {
-                (eight, done) = (row.cast::<[F::Lane; 8]>().read_unaligned(), 8);
+fn in_lanes<F: Fold>(row: &[F::Lane]) -> F::Lane {
+    let (mut eights, tail) = row.as_chunks::<8>();
+    let mut eight = match row.as_chunks::<32>().0 {
+        [first, others @ ..] => {
+            let mut wide = *first;
+            for next in others {
+                combine_lanes::<F, 32>(&mut wide, next);
             }
-            while done + 8 <= length {
-                let next = row.add(done).cast::<[F::Lane; 8]>().read_unaligned();
-                for lane in 0..8 {
-                    eight[lane] = F::combine(eight[lane], next[lane]);
-                }
-                done += 8;
-            }
-            // Without this barrier the compiler narrows the loops above to suit the steps below.
-            let mut eight = std::hint::black_box(eight);
-            for half in [4, 2, 1] {
-                for lane in 0..half {
-                    eight[lane] = F::combine(eight[lane], eight[lane + half]);
-                }
-            }
-            total = eight[0];
+            eights = &eights[4 * (others.len() + 1)..];
+            let quarters = wide.as_chunks::<8>().0;
+            let (mut even, mut odd) = (quarters[0], quarters[1]);
+            combine_lanes::<F, 8>(&mut even, &quarters[2]);
+            combine_lanes::<F, 8>(&mut odd, &quarters[3]);
+            combine_lanes::<F, 8>(&mut even, &odd);
+            even
         }
-        for index in done..length.min(done + 7) {
-            total = F::combine(total, *row.add(index));
+        [] => match eights.split_off_first() {
+            Some(first) => *first,
+            None => return in_order::<F>(tail),
+        },
+    };
+    for next in eights {
+        combine_lanes::<F, 8>(&mut eight, next);
+    }
+    // Without this barrier the compiler narrows the loops above to suit the steps below.
+    let mut eight = std::hint::black_box(eight);
+    for half in [4, 2, 1] {
+        for lane in 0..half {
+            eight[lane] = F::combine(eight[lane], eight[lane + half]);
         }
-        total
+    }
+    tail.iter().copied().fold(eight[0], F::combine)
+}
+
+/// The greatest or least of some floats, found among integers that are ordered as they are. NaNs
+/// lie beyond the infinities, at either end.
+macro_rules! extreme {
+    ($t:ident, $bits:ident, $pick:ident) => {{
+        #[inline(always)]
+        fn extreme(row: &[$t]) -> $t {
+            let flip = |bits: $bits| bits ^ (bits >> ($bits::BITS - 1) & $bits::MAX);
+            let (mut least, mut greatest) = ($bits::MAX, $bits::MIN);
+            for value in row {
+                let key = flip(value.to_bits() as $bits);
+                (least, greatest) = (least.min(key), greatest.max(key));
+            }
+            $pick($t::from_bits(flip(least) as _), $t::from_bits(flip(greatest) as _))
+        }
+        extreme
+    }};
+}
+
+/// Folds each column into `out`.
+#[inline(always)]
+fn by_columns<F: Fold>(out: &mut [F::Lane], mut block: &[F::Lane], accumulate: bool) {
+    let rows = out.len();
+    if !accumulate {
+        out.copy_from_slice(&block[..rows]);
+        block = &block[rows..];
+    }
+    // Four at a time, which spares loads and stores and makes a sum more of a tree.
+    while let Some(four) = block.split_off(..4 * rows) {
+        let [a, b, c, d] = [0, 1, 2, 3].map(|column| &four[column * rows..][..rows]);
+        for row in 0..rows {
+            let total = F::combine(F::combine(a[row], b[row]), F::combine(c[row], d[row]));
+            out[row] = F::combine(out[row], total);
+        }
+    }
+    while let Some(column) = block.split_off(..rows) {
+        for (total, &value) in out.iter_mut().zip(column) {
+            *total = F::combine(*total, value);
+        }
     }
 }
 
-/// Folds the rows from `*done` on, `W` at a time, while that many are left.
+/// Like [`by_columns`] for the rows from `first` on, keeping `W` of them in vector registers at a
+/// time. Gives the first row that is left.
 #[inline(always)]
-unsafe fn fold_across<F: Fold, const W: usize>(
-    out: *mut F::Lane,
-    block: *const F::Lane,
-    (rows, columns): (usize, usize),
+fn in_strips<F: Fold, const W: usize>(
+    out: &mut [F::Lane],
+    block: &[F::Lane],
     accumulate: bool,
-    done: &mut usize,
-) {
-    while *done + W <= rows {
-        // SAFETY: rows `done..done + W` exist in each column and in `out`.
-        unsafe {
-            let mut total = fold_vectors::<F, W>(block.add(*done), columns, rows);
-            let out = out.add(*done).cast::<[F::Lane; W]>();
-            if accumulate {
-                let before = out.read_unaligned();
-                for lane in 0..W {
-                    total[lane] = F::combine(before[lane], total[lane]);
-                }
-            }
-            out.write_unaligned(total);
+    mut first: usize,
+) -> usize {
+    let rows = out.len();
+    while let Some(out) = out[first..].first_chunk_mut::<W>()
+        && let Some(&(mut total)) = block[first..].first_chunk::<W>()
+    {
+        let mut rest = &block[first..];
+        while let Some(later) = rest.get(rows..)
+            && let Some(next) = later.first_chunk()
+        {
+            combine_lanes::<F, W>(&mut total, next);
+            rest = later;
         }
-        *done += W;
+        if accumulate {
+            combine_lanes::<F, W>(&mut total, out);
+        }
+        (*out, first) = (total, first + W);
     }
+    first
+}
+
+/// [`by_columns`] for sums of floats, which are common enough to deserve the longer code.
+#[inline(always)]
+fn by_strips<F: Fold>(out: &mut [F::Lane], block: &[F::Lane], accumulate: bool) {
+    let first = in_strips::<F, 32>(out, block, accumulate, 0);
+    let first = in_strips::<F, 8>(out, block, accumulate, first);
+    in_strips::<F, 1>(out, block, accumulate, first);
+}
+
+#[inline(always)]
+fn along<F: Fold>(out: &mut [F::Lane], block: &[F::Lane], columns: usize, accumulate: bool) {
+    const SHORT: usize = 16;
+    let rows =
+        out.iter_mut().enumerate().map(|(row, out)| (out, &block[row * columns..][..columns]));
+    if columns < SHORT {
+        for (out, row) in rows {
+            // The constant bound has the compiler unroll this, where vectors would not pay.
+            let mut total = row[0];
+            for &value in &row[1..columns.min(SHORT - 1)] {
+                total = F::combine(total, value);
+            }
+            *out = if accumulate { F::combine(*out, total) } else { total };
+        }
+    } else {
+        for (out, row) in rows {
+            let total = F::along(row);
+            *out = if accumulate { F::combine(*out, total) } else { total };
+        }
+    }
+}
+
+/// Where rows are too few to fill vectors, several columns are first taken as one.
+#[inline(always)]
+fn across<F: Fold>(out: &mut [F::Lane], mut block: &[F::Lane], mut accumulate: bool) {
+    const GROUP: usize = 8;
+    const FEW: usize = 32;
+    let rows = out.len();
+    if rows < FEW && block.len() >= 2 * GROUP * rows {
+        let mut wide = [block[0]; GROUP * FEW];
+        let wide = &mut wide[..GROUP * rows];
+        let (groups, rest) = block.split_at(block.len() - block.len() % wide.len());
+        F::across(wide, groups, false);
+        F::across(out, wide, accumulate);
+        (block, accumulate) = (rest, true);
+    }
+    F::across(out, block, accumulate);
 }
 
 pub fn folds(isa: Isa, op: ReduceOp, ty: Ty) -> Folds {
     macro_rules! fold {
-        ($t:ty, $combine:expr) => {{
+        ($t:ty, $combine:expr) => {
+            fold!($t, $combine, in_order::<This>, by_columns::<This>)
+        };
+        ($t:ty, $combine:expr, $along:expr, $across:expr) => {{
             struct This;
             impl Fold for This {
                 type Lane = $t;
                 #[inline(always)]
                 fn combine(a: $t, b: $t) -> $t {
                     $combine(a, b)
+                }
+                #[inline(always)]
+                fn along(row: &[$t]) -> $t {
+                    $along(row)
+                }
+                #[inline(always)]
+                fn across(out: &mut [$t], block: &[$t], accumulate: bool) {
+                    $across(out, block, accumulate)
                 }
             }
             Folds {
@@ -130,12 +226,13 @@ pub fn folds(isa: Isa, op: ReduceOp, ty: Ty) -> Folds {
                      rows: usize,
                      columns: usize,
                      accumulate: bool| {
-                        for row in 0..rows {
-                            let total =
-                                fold_row::<This>(block.cast::<$t>().add(row * columns), columns);
-                            let out = out.cast::<$t>().add(row);
-                            *out = if accumulate { This::combine(*out, total) } else { total };
-                        }
+                        let block = slice::from_raw_parts(block.cast(), rows * columns);
+                        along::<This>(
+                            slice::from_raw_parts_mut(out.cast(), rows),
+                            block,
+                            columns,
+                            accumulate,
+                        );
                     }
                 ),
                 across: versions!(
@@ -146,11 +243,12 @@ pub fn folds(isa: Isa, op: ReduceOp, ty: Ty) -> Folds {
                      rows: usize,
                      columns: usize,
                      accumulate: bool| {
-                        let (out, block, shape, done) =
-                            (out.cast(), block.cast(), (rows, columns), &mut 0);
-                        fold_across::<This, W>(out, block, shape, accumulate, done);
-                        fold_across::<This, 4>(out, block, shape, accumulate, done);
-                        fold_across::<This, 1>(out, block, shape, accumulate, done);
+                        let block = slice::from_raw_parts(block.cast(), rows * columns);
+                        across::<This>(
+                            slice::from_raw_parts_mut(out.cast(), rows),
+                            block,
+                            accumulate,
+                        );
                     }
                 ),
             }
@@ -158,14 +256,14 @@ pub fn folds(isa: Isa, op: ReduceOp, ty: Ty) -> Folds {
     }
     use ReduceOp::*;
     match (ty, op) {
-        (Ty::F32, Sum) => fold!(f32, std::ops::Add::add),
-        (Ty::F32, Prod) => fold!(f32, std::ops::Mul::mul),
-        (Ty::F32, Max) => fold!(f32, max),
-        (Ty::F32, Min) => fold!(f32, min),
-        (Ty::F64, Sum) => fold!(f64, std::ops::Add::add),
-        (Ty::F64, Prod) => fold!(f64, std::ops::Mul::mul),
-        (Ty::F64, Max) => fold!(f64, max),
-        (Ty::F64, Min) => fold!(f64, min),
+        (Ty::F32, Sum) => fold!(f32, std::ops::Add::add, in_lanes::<This>, by_strips::<This>),
+        (Ty::F32, Prod) => fold!(f32, std::ops::Mul::mul, in_lanes::<This>, by_columns::<This>),
+        (Ty::F32, Max) => fold!(f32, max, extreme!(f32, i32, max), by_columns::<This>),
+        (Ty::F32, Min) => fold!(f32, min, extreme!(f32, i32, min), by_columns::<This>),
+        (Ty::F64, Sum) => fold!(f64, std::ops::Add::add, in_lanes::<This>, by_strips::<This>),
+        (Ty::F64, Prod) => fold!(f64, std::ops::Mul::mul, in_lanes::<This>, by_columns::<This>),
+        (Ty::F64, Max) => fold!(f64, max, extreme!(f64, i64, max), by_columns::<This>),
+        (Ty::F64, Min) => fold!(f64, min, extreme!(f64, i64, min), by_columns::<This>),
         (Ty::I32, Sum) => fold!(i32, i32::wrapping_add),
         (Ty::I32, Prod) => fold!(i32, i32::wrapping_mul),
         (Ty::I32, Max) | (Ty::Bool, Max | Sum) => fold!(i32, i32::max),

@@ -104,10 +104,12 @@ macro_rules! each {
 }
 
 pub mod binary;
+pub mod chain;
 pub mod convert;
 pub mod copy;
 pub mod fold;
 pub mod random;
+mod transpose;
 pub mod unary;
 
 use std::marker::PhantomData;

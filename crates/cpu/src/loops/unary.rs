@@ -25,9 +25,12 @@ pub fn unary(isa: Isa, op: UnaryOp, ty: Ty) -> Option<Loop> {
                 Expm1 => lanes!(isa, |x: $t| -> $t { exponential::expm1::<$t, FMA>(x) }),
                 Tanh => lanes!(isa, |x: $t| -> $t { exponential::tanh::<$t, FMA>(x) }),
                 Sigmoid => lanes!(isa, |x: $t| -> $t { exponential::sigmoid::<$t, FMA>(x) }),
-                Log => lanes!(isa, |x: $t| -> $t { logarithm::log::<$t, FMA>(x) }),
-                Log2 => lanes!(isa, |x: $t| -> $t { logarithm::log2::<$t, FMA>(x) }),
-                Log1p => lanes!(isa, |x: $t| -> $t { logarithm::log1p::<$t, FMA>(x) }),
+                Log => lanes!(isa, |x: $t| -> $t { logarithm::log::<$t, FMA>(x) }
+                    unless { logarithm::is_special(x) } then { x.ln() }),
+                Log2 => lanes!(isa, |x: $t| -> $t { logarithm::log2::<$t, FMA>(x) }
+                    unless { logarithm::is_special(x) } then { x.log2() }),
+                Log1p => lanes!(isa, |x: $t| -> $t { logarithm::log1p::<$t, FMA>(x) }
+                    unless { logarithm::is_special(x + 1.0) } then { x.ln_1p() }),
                 _ => return None,
             }
         };
@@ -45,8 +48,10 @@ pub fn unary(isa: Isa, op: UnaryOp, ty: Ty) -> Option<Loop> {
         (Ty::F32, Erf) => lanes!(isa, |x: f32| -> f32 { error_function::erf::<FMA>(x) }),
         (Ty::F32, Erfc) => lanes!(isa, |x: f32| -> f32 { error_function::erfc::<FMA>(x) }),
         (Ty::F32, _) => float!(f32),
-        (Ty::F64, Sin) => each!(|x: f64| -> f64 { libm::sin(x) }),
-        (Ty::F64, Cos) => each!(|x: f64| -> f64 { libm::cos(x) }),
+        (Ty::F64, Sin) => lanes!(isa, |x: f64| -> f64 { circular::sin_f64::<FMA>(x) }
+            unless { x.abs() > circular::LIMIT.into() } then { libm::sin(x) }),
+        (Ty::F64, Cos) => lanes!(isa, |x: f64| -> f64 { circular::cos_f64::<FMA>(x) }
+            unless { x.abs() > circular::LIMIT.into() } then { libm::cos(x) }),
         (Ty::F64, Tan) => each!(|x: f64| -> f64 { libm::tan(x) }),
         (Ty::F64, Asin) => each!(|x: f64| -> f64 { libm::asin(x) }),
         (Ty::F64, Acos) => each!(|x: f64| -> f64 { libm::acos(x) }),

@@ -1,27 +1,57 @@
-//! The circular functions and their inverses in float32.
+//! The circular functions and their inverses in float32, and the sine and cosine in float64.
 
 use std::f32::consts::{FRAC_PI_2, PI};
 
-use super::float::{fma, polynomial, rounder};
+use super::float::{at_most, fma, polynomial, rounder};
 
 /// The largest magnitude that `sin`, `cos` and `tan` take.
 pub const LIMIT: f32 = 1e6;
 
+/// Pi in three parts. The first two are short, so that their products with a count are exact.
+const PI_PARTS: [f64; 3] = [3.1415926534682512, 1.2154201012607932e-10, 4.044532497591901e-21];
+
+/// An angle within a quarter turn of zero that has the sine of `x + shift * pi`.
+#[inline(always)]
+fn reduce<const FMA: bool>(x: f64, shift: f64, [first, second, third]: [f64; 3]) -> f64 {
+    let rounded = fma::<f64, FMA>(x, std::f64::consts::FRAC_1_PI, shift) + rounder::<f64>(0.0);
+    let turns = rounded - rounder::<f64>(0.0) - shift;
+    let rest = fma::<f64, FMA>(turns, -second, fma::<f64, FMA>(turns, -first, x));
+    let rest = if third == 0.0 { rest } else { fma::<f64, FMA>(turns, -third, rest) };
+    f64::from_bits(rest.to_bits() ^ (rounded.to_bits() << 63))
+}
+
 /// The sine of `x + shift * pi`.
 #[inline(always)]
 fn shifted_sine<const FMA: bool>(x: f32, shift: f64) -> f32 {
-    // Two parts of pi. The first is short, so that its product with `turns` is exact.
-    const PI_HEAD: f64 = (std::f64::consts::PI * 1073741824.0) as u64 as f64 / 1073741824.0;
-    const PI_TAIL: f64 = (std::f64::consts::PI - PI_HEAD) + 1.2246467991473532e-16;
-    let x = f64::from(x);
-    let rounded = fma::<f64, FMA>(x, std::f64::consts::FRAC_1_PI, shift) + rounder::<f64>(0.0);
-    let turns = rounded - rounder::<f64>(0.0) - shift;
-    let rest = fma::<f64, FMA>(turns, -PI_TAIL, fma::<f64, FMA>(turns, -PI_HEAD, x));
-    let rest = f64::from_bits(rest.to_bits() ^ (rounded.to_bits() << 63)) as f32;
+    let rest = reduce::<FMA>(x.into(), shift, [PI_PARTS[0], PI_PARTS[1] + PI_PARTS[2], 0.0]) as f32;
     let square = rest * rest;
     let tail = polynomial!(square; -0.16666667, 0.008333351, -0.0001984329, 2.763955e-6,
         -2.5750248e-8);
-    fma::<f32, FMA>(rest * square, tail, rest).copysign(rest)
+    at_most(fma::<f32, FMA>(rest * square, tail, rest).abs(), 1.0).copysign(rest)
+}
+
+#[inline(always)]
+fn shifted_sine_f64<const FMA: bool>(x: f64, shift: f64) -> f64 {
+    let rest = reduce::<FMA>(x, shift, PI_PARTS);
+    let square = rest * rest;
+    let tail = polynomial!(square; 1.0 / 120.0, -1.0 / 5040.0, 1.0 / 362880.0, -1.0 / 39916800.0,
+        1.0 / 6227020800.0, -1.0 / 1307674368000.0, 1.0 / 355687428096000.0,
+        -1.0 / 121645100408832000.0, 1.0 / 51090942171709440000.0);
+    let tail = fma::<f64, FMA>(tail, square, -1.0 / 6.0);
+    at_most(fma::<f64, FMA>(rest * square, tail, rest).abs(), 1.0).copysign(rest)
+}
+
+#[inline(always)]
+pub fn sin_f64<const FMA: bool>(x: f64) -> f64 {
+    shifted_sine_f64::<FMA>(x, 0.0)
+}
+
+#[inline(always)]
+pub fn cos_f64<const FMA: bool>(x: f64) -> f64 {
+    let square = x * x;
+    let tail = polynomial!(square; -1.0 / 2.0, 1.0 / 24.0, -1.0 / 720.0, 1.0 / 40320.0);
+    let far = shifted_sine_f64::<FMA>(x, 0.5);
+    if square < 0.005 { fma::<f64, FMA>(square, tail, 1.0) } else { far }
 }
 
 #[inline(always)]
@@ -33,7 +63,7 @@ pub fn sin<const FMA: bool>(x: f32) -> f32 {
 pub fn cos<const FMA: bool>(x: f32) -> f32 {
     // Near zero, which is common, the sine's polynomial is at its worst; the series is exact.
     let square = x * x;
-    let near = polynomial!(square; 1.0, -1.0 / 2.0, 1.0 / 24.0, -1.0 / 720.0);
+    let near = fma::<f32, FMA>(square, polynomial!(square; -0.5, 1.0 / 24.0, -1.0 / 720.0), 1.0);
     let far = shifted_sine::<FMA>(x, 0.5);
     if square < 0.1 { near } else { far }
 }

@@ -9,13 +9,14 @@ use super::float::{Float, at_most, fma, polynomial, rounder};
 #[inline(always)]
 pub fn erf<const FMA: bool>(x: f32) -> f32 {
     let a = at_most(x.abs(), 4.0);
-    let slope = polynomial!(a; -1.627907, -0.9184471, -0.14828514, 0.027672188, 0.00013945598,
+    let bend = polynomial!(a; -0.9184471, -0.14828514, 0.027672188, 0.00013945598,
         -0.0022961544, 0.00084448326, -0.00014807972, 1.0668311e-5);
+    let slope = fma::<f32, FMA>(bend, a, -1.627907);
     let rounded = fma::<f32, FMA>(a, slope, rounder(f32::BIAS));
     let rest = fma::<f32, FMA>(a, slope, rounder::<f32>(f32::BIAS) - rounded);
     // (2^rest - 1) / rest
-    let growth =
-        polynomial!(rest; LN_2, 0.24022649, 0.055503674, 0.009618307, 0.001338739, 0.00015383655);
+    let tail = polynomial!(rest; 0.24022649, 0.055503674, 0.009618307, 0.001338739, 0.00015383655);
+    let growth = fma::<f32, FMA>(tail, rest, LN_2);
     let power = rounded.low_bits_as_exponent();
     fma::<f32, FMA>(-(rest * power), growth, 1.0 - power).copysign(x)
 }

@@ -25,8 +25,11 @@ pub trait Float:
     fn low_bits_as_exponent(self) -> Self;
     /// Two numbers whose exponent fields add up to the low bits of this one.
     fn low_bits_as_two_exponents(self) -> [Self; 2];
-    /// `(e, m)` with `self = 2^e * m` and `m` in `[sqrt(1/2), sqrt(2))`, for a positive number.
+    /// `(e, m)` with `self = 2^e * m` and `m` in `[sqrt(1/2), sqrt(2))`, for a positive number
+    /// that is not denormal.
     fn split_exponent(self) -> (Self, Self);
+    /// Whether this is positive, finite and not denormal.
+    fn is_ordinary(self) -> bool;
     /// `exp(self) - 1`, up to `ln(2) / 2` in magnitude.
     fn expm1_near_zero<const FMA: bool>(self) -> Self;
     /// `ln(1 + self)`, where `1 + self` is a significand from `split_exponent`.
@@ -39,11 +42,19 @@ pub fn fma<T: Float, const FMA: bool>(a: T, b: T, c: T) -> T {
     if FMA { a.mul_add(b, c) } else { a * b + c }
 }
 
-/// The polynomial with these coefficients, the constant first.
+/// The polynomial with these coefficients, the constant first. Taking them in pairs halves the
+/// chain of dependent operations, which is what limits these functions.
 macro_rules! polynomial {
     ($x:expr; $last:expr $(,)?) => { $last };
-    ($x:expr; $first:expr, $($rest:expr),+ $(,)?) => {
-        $crate::math::float::fma::<_, FMA>(polynomial!($x; $($rest),+), $x, $first)
+    ($x:expr; $first:expr, $second:expr $(,)?) => {
+        $crate::math::float::fma::<_, FMA>($second, $x, $first)
+    };
+    ($x:expr; $first:expr, $second:expr, $($rest:expr),+ $(,)?) => {
+        $crate::math::float::fma::<_, FMA>(
+            polynomial!($x; $($rest),+),
+            $x * $x,
+            polynomial!($x; $first, $second),
+        )
     };
 }
 pub(super) use polynomial;
@@ -105,13 +116,17 @@ macro_rules! representation {
         }
 
         #[inline(always)]
+        fn is_ordinary(self) -> bool {
+            let least = $t::MIN_POSITIVE.to_bits();
+            self.to_bits().wrapping_sub(least) < $t::INFINITY.to_bits() - least
+        }
+
+        #[inline(always)]
         fn split_exponent(self) -> (Self, Self) {
             let shift = <Self as Float>::BITS;
             let (unit, least) = ((1u64 << shift) as $t, std::$t::consts::FRAC_1_SQRT_2.to_bits());
-            let denormal = self < $t::MIN_POSITIVE;
-            let normal = if denormal { self * unit } else { self };
-            let bias = unit + Self::BIAS as $t + if denormal { shift as $t } else { 0.0 };
-            let bits = normal.to_bits().wrapping_add($t::to_bits(1.0) - least);
+            let bias = unit + Self::BIAS as $t;
+            let bits = self.to_bits().wrapping_add($t::to_bits(1.0) - least);
             let exponent = $t::from_bits(bits >> shift | unit.to_bits()) - bias;
             (exponent, $t::from_bits((bits & ((1 << shift) - 1)) + least))
         }

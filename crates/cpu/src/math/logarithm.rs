@@ -5,12 +5,10 @@ use std::f64::consts::LOG2_E;
 use super::exponential::exp;
 use super::float::{Float, fma};
 
-/// `result` if `x` is positive and finite, else what any logarithm of `x` is.
+/// Whether the logarithms here leave this argument to slower ones.
 #[inline(always)]
-fn with_limits<T: Float>(x: T, result: T) -> T {
-    let result = if x < T::of(f64::INFINITY) { result } else { x };
-    let result = if x == T::of(0.0) { T::of(f64::NEG_INFINITY) } else { result };
-    if x < T::of(0.0) { T::of(f64::NAN) } else { result }
+pub fn is_special<T: Float>(x: T) -> bool {
+    !x.is_ordinary()
 }
 
 /// `ln(x) + small`.
@@ -19,7 +17,7 @@ fn log_plus<T: Float, const FMA: bool>(x: T, small: T) -> T {
     let (exponent, significand) = x.split_exponent();
     let near = (significand - T::of(1.0)).log1p_near_zero::<FMA>() + small;
     let low = fma::<T, FMA>(exponent, T::of(T::LN_2[1]), near);
-    with_limits(x, fma::<T, FMA>(exponent, T::of(T::LN_2[0]), low))
+    fma::<T, FMA>(exponent, T::of(T::LN_2[0]), low)
 }
 
 #[inline(always)]
@@ -31,7 +29,7 @@ pub fn log<T: Float, const FMA: bool>(x: T) -> T {
 pub fn log2<T: Float, const FMA: bool>(x: T) -> T {
     let (exponent, significand) = x.split_exponent();
     let near = (significand - T::of(1.0)).log1p_near_zero::<FMA>();
-    with_limits(x, fma::<T, FMA>(near, T::of(LOG2_E), exponent))
+    fma::<T, FMA>(near, T::of(LOG2_E), exponent)
 }
 
 #[inline(always)]
@@ -46,6 +44,8 @@ pub fn log1p<T: Float, const FMA: bool>(x: T) -> T {
 #[inline(always)]
 pub fn pow<const FMA: bool>(base: f32, exponent: f32) -> f32 {
     let logarithm = log::<f64, FMA>(f64::from(base.abs()));
+    let logarithm = if base.is_finite() { logarithm } else { f64::from(base.abs()) };
+    let logarithm = if base == 0.0 { f64::NEG_INFINITY } else { logarithm };
     let size = exp::<f64, FMA>(logarithm * f64::from(exponent)) as f32;
     let whole = exponent.trunc() == exponent;
     let odd = whole & ((0.5 * exponent).trunc() != 0.5 * exponent);

@@ -1,5 +1,7 @@
 //! The elementary functions against libm in float64, and the halves against the `half` crate.
 
+use std::f64::consts::FRAC_PI_2;
+
 use rushlight_cpu::Cpu;
 use rushlight_ir::{BinaryOp, DType, Instr, UnaryOp};
 
@@ -36,8 +38,10 @@ fn array(values: impl Iterator<Item = f64>, dtype: DType) -> Array {
 /// Numbers of every magnitude, and more of those that programs meet.
 fn samples(dtype: DType, seed: u64) -> impl Iterator<Item = f64> {
     let mut rng = Rng(seed);
-    (0..60_000).map(move |_| match rng.below(4) {
+    (0..60_000).map(move |_| match rng.below(5) {
         0 => float(rng.bits(), dtype),
+        // The zeros of the sine and cosine, integers, and halves.
+        1 => (rng.signed_unit() * rng.pick(&[20.0, 6e5])).round() * rng.pick(&[FRAC_PI_2, 0.5]),
         _ => rng.signed_unit() * rng.pick(&[1e-3, 0.3, 1.0, 2.0, 5.0, 12.0, 110.0, 760.0, 2e6]),
     })
 }
@@ -125,6 +129,7 @@ fn functions_of_two_values_are_within_a_few_ulp() {
         };
         check(BinaryOp::Pow, if dtype == DType::F32 { 0.501 } else { 1.0 }, libm::pow);
         check(BinaryOp::Atan2, 2.5, libm::atan2);
+        check(BinaryOp::Rem, 0.0, libm::fmod);
         check(BinaryOp::CopySign, 0.0, libm::copysign);
     }
 }
