@@ -52,7 +52,7 @@ def test_indices_of_known_range_are_checked_without_running(indices):
     with rl.profiler.counters() as seen:
         index = indices(x)
         rows = x[index]
-    assert seen.kernels == 0
+    assert seen.flushes == 1  # The one that ends the block.
     assert_array_equal(rows.numpy(), SAMPLE[index.numpy()])
 
 

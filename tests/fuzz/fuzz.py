@@ -21,7 +21,7 @@ import numpy as np
 from fuzz_programs import Program, program
 
 TOLERANCE = 2e-5
-# Where terms cancel, float32 itself strays from float64; results may differ by this many times that.
+# Where terms cancel, float32 strays from float64; results may differ by this many times as much.
 ROUNDING_ALLOWANCE = 16
 
 
@@ -48,7 +48,7 @@ def disagreement(got, want, widened):
         (dtype, shape, values), expected = ours, theirs[2]
         if (dtype, list(shape)) != (theirs[0], list(theirs[1])):
             return f"read {place} is {dtype} {shape}, not {theirs[0]} {theirs[1]}"
-        if values == expected:
+        if values == expected if isinstance(values, list) else np.array_equal(values, expected):
             continue
         gap = distance(values, expected)
         if dtype in ("float32", "float64"):
@@ -122,8 +122,12 @@ def record(seeds, path):
     for seed in seeds:
         if not (case := program(seed)).uses_random_numbers:
             code = compile("\n".join(case.lines), f"<program {seed}>", "exec")
-            answers[seed] = [fuzz_runtime.run(code, run, torch, "cpu") for run in case.runs]
-    path.write_text(json.dumps(answers, separators=(",", ":")), encoding="utf-8")
+            try:
+                answers[seed] = [fuzz_runtime.run(code, run, torch, "cpu") for run in case.runs]
+            except RuntimeError as error:
+                print(f"seed {seed} is left out, as PyTorch refuses it: {error}")
+    text = json.dumps(answers, separators=(",", ":"), default=np.ndarray.tolist)
+    path.write_text(text, encoding="utf-8")
 
 
 def main():
@@ -150,6 +154,8 @@ def main():
         if found := failure(seed, args.device, answers.get(str(seed))):
             print(found, flush=True)
         passed, failed = passed + (not found), failed + bool(found)
+        if (passed + failed) % 1000 == 0:
+            print(f"up to seed {seed}: {failed} failed", file=sys.stderr)
         if failed >= args.max_failures:
             break
     print(f"{passed} passed, {failed} failed")

@@ -11,6 +11,7 @@ from fuzz_values import (
     Size,
     Value,
     category,
+    holds,
     promoted,
     shape_text,
     spelled,
@@ -121,12 +122,25 @@ class ExpressionWriter:
         text = f"{x.text}.fmod(7)" if x.memory.exact else f"{x.text}.tanh()"
         return self.result(text, x.shape, x.dtype, 7, [x])
 
-    def operand(self, depth):
-        nested = depth > 0 and self.chance(0.55)
-        return self.bounded(self.expression(depth - 1) if nested else self.variable())
+    def variable_near(self, shape):
+        """A variable with windows along most of `shape`, so that few operands end up as numbers."""
 
-    def expression(self, depth):
-        return self.choose(self.makers)(self.operand(depth), depth)
+        def matches(x):
+            return sum(any(holds(mine, size) for mine in x.shape) for size in shape)
+
+        best = max((self.variable() for _ in range(3)), key=matches)
+        if matches(best) < len(shape) and self.chance(0.3):
+            roomy = [Size(size.symbol, size.margin + self.choose([0, 0, 1])) for size in shape]
+            return self.bind(self.source(roomy))
+        return best
+
+    def operand(self, depth, near=()):
+        if depth > 0 and self.chance(0.55):
+            return self.bounded(self.expression(depth - 1, near))
+        return self.bounded(self.variable_near(near) if near else self.variable())
+
+    def expression(self, depth, near=()):
+        return self.choose(self.makers)(self.operand(depth, near), depth)
 
     def converted(self, x, dtype):
         if x.dtype == dtype:
@@ -177,7 +191,7 @@ class ExpressionWriter:
             self.random.shuffle(spare)
         for place, size in enumerate(shape):
             for dim in spare:
-                if x.shape[dim].symbol == size.symbol and x.shape[dim].margin >= size.margin:
+                if holds(x.shape[dim], size):
                     x, places[dim] = self.window(x, dim, size), place
                     spare.remove(dim)
                     break
@@ -196,7 +210,7 @@ class ExpressionWriter:
         return x
 
     def partner(self, shape, depth, dtype=None, whole=False):
-        x = self.fitted(self.operand(depth), shape, whole)
+        x = self.fitted(self.operand(depth, shape), shape, whole)
         return self.converted(x, dtype) if dtype else x
 
     def indices(self, shape, size):

@@ -1,11 +1,17 @@
 """Writes random programs, and the series of parameters that each is run with."""
 
+import functools
 import math
 import random
 from dataclasses import dataclass
 
 from fuzz_expressions import LARGEST_OPERAND, MOST_ELEMENTS, ExpressionWriter
 from fuzz_values import HALVES, Memory, Value, with_size
+
+
+@functools.lru_cache(4096)
+def compiled(size):
+    return compile(str(size), "<size>", "eval")
 
 
 @dataclass
@@ -64,7 +70,7 @@ class ProgramWriter(ExpressionWriter):
         sources = []
         if form.count("{}") == 2:
             # Reading the storage that is being written is what the fuser can get wrong.
-            source = self.bounded(base) if self.chance(0.4) else self.operand(2)
+            source = self.bounded(base) if self.chance(0.4) else self.operand(2, shape)
             source = self.fitted(source, shape, whole=growth > 1)
             if self.chance(0.5):
                 source = self.bounded(self.arithmetic(source, 1))
@@ -110,17 +116,14 @@ class ProgramWriter(ExpressionWriter):
         self.leaves = []
 
     def sizes(self, draw):
-        """Mostly small and often equal; now and then 0, 1, or long enough for blocks and threads."""
+        """Mostly small and often equal; now and then 0, 1, or long enough to be split up."""
+        used = self.nonempty_sizes.union(*self.shapes)
         while True:
             sizes = {name: draw.choice([1, 2, 2, 3, 3, 4, 4, 5, 7, 8]) for name in "abc"}
             if draw.random() < 0.2:
                 large = draw.choice([0, 16, 17, 33, 64, 65, 130, 257, 1030, 4100])
                 sizes[draw.choice(self.symbols)] = large
-            known = {size: size.margin for shape in self.shapes for size in shape}
-            known.update({size: size.margin for size in self.nonempty_sizes})
-            symbols = {size.symbol for size in known if size.symbol}
-            symbols = {symbol: eval(symbol, {}, sizes) for symbol in symbols}
-            known = {size: margin + symbols.get(size.symbol, 0) for size, margin in known.items()}
+            known = {size: eval(compiled(size), {}, sizes) for size in used}
             most = max(math.prod(known[size] for size in shape) for shape in self.shapes)
             small = most <= MOST_ELEMENTS or max(sizes.values()) <= 4
             if small and all(known[size] for size in self.nonempty_sizes):

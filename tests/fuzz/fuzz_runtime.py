@@ -4,11 +4,15 @@ import math
 
 import numpy as np
 
-NUMBERS = np.random.RandomState(0).randint(0, 1 << 20, 4099)
+NUMBERS = np.random.RandomState(0).randint(0, 1 << 20, 25_000)
+# Longer results are read through NumPy, which is faster, and tests the export of memory too.
+LONGEST_LIST = 64
 
 
 def numbers(start, shape):
-    return NUMBERS.take(np.arange(math.prod(shape)) + 37 * start, mode="wrap").reshape(shape)
+    count = math.prod(shape)
+    pool = NUMBERS[37 * start :]
+    return (pool[:count] if count <= len(pool) else np.resize(pool, count)).reshape(shape)
 
 
 def run(code, parameters, torch, device, single=None):
@@ -23,7 +27,11 @@ def run(code, parameters, torch, device, single=None):
         return torch.tensor(numbers(start, shape) % size, device=device)
 
     def read(x):
-        seen.append((str(x.dtype).rpartition(".")[2], tuple(x.shape), x.tolist()))
+        if x.numel() <= LONGEST_LIST or x.dtype == torch.bfloat16:
+            values = x.tolist()
+        else:
+            values = x.detach().cpu().numpy().copy()
+        seen.append((str(x.dtype).rpartition(".")[2], tuple(x.shape), values))
 
     def update(target, method, source):
         """Rushlight reads an overlapping source first, or refuses it; PyTorch may do neither."""

@@ -58,6 +58,10 @@ class Value:
         return replace(self, text=name)
 
 
+def holds(size, window):
+    return size.symbol == window.symbol and size.margin >= window.margin
+
+
 def category(dtype):
     return 0 if dtype == "bool" else 2 if DTYPES.index(dtype) >= DTYPES.index("float16") else 1
 

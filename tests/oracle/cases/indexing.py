@@ -21,7 +21,7 @@ CASES = [
     *(f"g(2, 3, 2)[{item}]" for item in items(READS)),
     *(f"x = g(2, 3, 2) * 1; x[{item}; x" for item in items(WRITES)),
     *(
-        f"g(3, 2).scatter_reduce(0, t([[0, 2], [0, 2], [2, 2]]), g(3, 2), '{how}', include_self={own})"
+        f"g(3, 2).scatter_reduce(0, i(4, 2, high=2), g(4, 2), '{how}', include_self={own})"
         for how in ("sum", "prod", "mean", "amax", "amin")
         for own in (True, False)
     ),
@@ -36,20 +36,24 @@ CASES = [
     g(3, 4).gather(1, i(2, 5, high=4)), g(3, 4).t().gather(0, i(2, 3, high=4))
     g().gather(0, t([0, 0])), f(2).gather(0, t(1)), f(2, 2).gather(0, i(0))
     g(2, 3).take_along_dim(t([[2, 0]]), 1), g(2, 3).take_along_dim(t([5, 0]))
-    g(3, 2).index_select(0, t([2, 2, 0])), g(2, 3).index_select(-1, t(1)), f().index_select(0, t([0]))
+    g(3, 2).index_select(0, t([2, 2, 0])), g(2, 3).index_select(-1, t(1))
+    f().index_select(0, t([0]))
     g(2, 3).t().take(t([[0, -1], [3, 3]]))
-    g(2, 4).scatter(1, t([[3, 0], [1, 2]]), f(2, 3)), g(3).scatter(0, t([2, 0]), g(2)), g(3).scatter(0, t([1]), 2.5)
+    g(2, 4).scatter(1, t([[3, 0], [1, 2]]), f(2, 3)), g(3).scatter(0, t([2, 0]), g(2))
+    g(3).scatter(0, t([1]), 2.5)
     f(3).scatter(0, t([1, 1, 1]), f(3)), b(3).scatter(0, t([0, 2]), True)
-    f(3).scatter(0, t([1, 1]), 2.0, reduce="multiply"), f(3).scatter_(0, t([1, 1]), f(2), reduce="add")
+    f(3).scatter(0, t([1, 1]), 2.0, reduce="multiply")
+    f(3).scatter_(0, t([1, 1]), f(2), reduce="add")
     gg(2, 3).scatter_add(1, i(2, 4, high=3), gg(2, 4)) ** 2
     x = f(2, 3); x.t().scatter_add_(0, i(4, 2, high=3), f(4, 2)); x
     f(2, dtype=torch.bfloat16).scatter_add(0, t([0, 0, 1]), f(3, dtype=torch.bfloat16))
     i(2, dtype=torch.uint8).scatter_add(0, t([0, 0]), t([200, 200], torch.uint8))
-    t([2.0, 3.0], grad=1).scatter_reduce(0, t([0, 0, 1, 1]), t([0.0, 4.0, 0.0, 0.0], grad=1), "prod")
+    t([2.0, 3.0], grad=1).scatter_reduce(0, t([0, 0, 1, 1]), t([0.0, 4, 0, 0], grad=1), "prod")
+    gg(2).scatter_reduce(0, t([0, 0, 1, 1]), t([0.0, 4.0, 2.0, 3.0], grad=2), "prod")
     t([2.0, 3.0], grad=1).scatter_reduce(0, t([0, 0, 1]), t([2.0, 2.0, 1.0], grad=1), "amax")
     i(2, low=-9).scatter_reduce(0, t([0, 0]), t([-4, -3]), "mean")
     g(3, 2).index_add(0, t([2, 2]), g(2, 2), alpha=-2), g(2, 3).index_copy(1, t([2, 0]), g(2, 2))
-    g(3, 2).index_fill(0, t([-1, 0]), 4), g(3).index_fill(0, t([1]), g())
+    g(3, 2).index_fill(0, t([-1, 0]), 4), g(3).index_fill(0, t([1, 1]), g())
     g(3, 2).index_reduce(0, t([1, 1]), g(2, 2), "amax", include_self=False)
     x = g(3) * 1; x.index_add_(0, t([1, 1]), g(2)); x.index_copy_(0, t([0]), g(1)); x
     g(2, 3).index_put((t([0, 0, 1]), t([1, 1, 2])), g(3), accumulate=True)

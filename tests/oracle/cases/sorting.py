@@ -11,6 +11,7 @@ g(2, 5).topk(3), g(5, 2).topk(2, 0, largest=False), g(2, 4).topk(1), f(3).topk(0
 g(2, 5).kthvalue(2), g(3, 2).kthvalue(3, 0, keepdim=True)
 g(2, 4).median(1), g(3, 3).median(), i(5).median(), f(0).median()
 x = t([[1.0, nan, 3.0, 2.0], [4.0, 5.0, 7.0, 6.0]]); x.median(1), x.nanmedian(1), x.nanmedian()
+t([[3.0, 1.0, 3.0, 1.0, 2.0], [4.0, 4.0, 0.0, 4.0, 0.0]], grad=1).mode(), i(5, 2, high=2).mode(0)
 g(3, 5).quantile(0.3, 1), g(3, 5).quantile(t([0.0, 0.45, 1.0]), 0, keepdim=True)
 [f(6).quantile(0.3, interpolation=how) for how in ("lower", "higher", "midpoint", "nearest")]
 x = t([1.0, nan, 3.0, 2.0]); x.quantile(0.5), x.nanquantile(0.5)

@@ -5,7 +5,7 @@ use super::prelude::*;
 ops! {
     /// The elements at `index` along `dim`, and at their own position along the others.
     gather(input: &Tensor, dim: i64, index: &Tensor; sparse_grad: bool = false) [torch method out]
-        => dense("gather", sparse_grad).and_then(|()| input.gather(dim, index));
+        => dense("gather", sparse_grad && input.requires_grad()).and_then(|()| input.gather(dim, index));
     /// Like `gather`, with broadcasting; without `dim`, from the flattened tensor.
     take_along_dim(input: &Tensor, indices: &Tensor, dim: Option<i64> = None) [torch method out] => input.take_along_dim(indices, dim);
     /// The slices along `dim` that `index` names.
@@ -79,14 +79,14 @@ ops! {
 
     /// The rows of `weight` that `input` names.
     embedding(input: &Tensor, weight: &Tensor, padding_idx: Option<i64> = None, max_norm: Option<f64> = None, norm_type: f64 = 2.0, scale_grad_by_freq: bool = false, sparse: bool = false) [functional] => {
-        dense("embedding", sparse)?;
+        dense("embedding", sparse && weight.requires_grad())?;
         if let Some(max_norm) = max_norm {
             weight.embedding_renorm_(input, max_norm, norm_type)?;
         }
         weight.embedding(input, padding_idx, scale_grad_by_freq)
     };
     embedding(weight: &Tensor, indices: &Tensor, padding_idx: i64 = -1, scale_grad_by_freq: bool = false, sparse: bool = false) [torch]
-        => dense("embedding", sparse).and_then(|()| weight.embedding(indices, (padding_idx >= 0).then_some(padding_idx), scale_grad_by_freq));
+        => dense("embedding", sparse && weight.requires_grad()).and_then(|()| weight.embedding(indices, (padding_idx >= 0).then_some(padding_idx), scale_grad_by_freq));
     /// For each class number, a vector that is 1 there and otherwise 0.
     one_hot(input: &Tensor, num_classes: i64 = -1) [functional reads] => {
         ensure!(num_classes >= -1, Runtime, "one_hot: there cannot be {num_classes} classes");

@@ -23,6 +23,8 @@ ops! {
     /// The lower median of the elements that are not NaN.
     nanmedian(input: &Tensor) [torch method] => input.median(true);
     nanmedian(input: &Tensor, dim: i64, keepdim: bool = false) -> (values, indices) [torch method out] => input.median_dim(dim, keepdim, true);
+    /// The most frequent value along `dim`, and an index of it.
+    mode(input: &Tensor, dim: i64 = -1, keepdim: bool = false) -> (values, indices) [torch method out] => input.mode(dim, keepdim);
     /// The quantiles `q` along `dim`, or of all elements.
     quantile(input: &Tensor, q: Operand, dim: Option<i64> = None, keepdim: bool = false; interpolation: &str = "linear") [torch method out reads autocast(float32)]
         => input.quantile(&fractions(q, input)?, dim, keepdim, between(interpolation)?, false);

@@ -156,7 +156,13 @@ impl Tensor {
         index: &Tensor,
         value: impl Into<Operand<'a>>,
     ) -> Result<Tensor> {
-        self.slice_fill("index_fill", dim, index, value.into())?.on_copy_of(self)
+        let fill = self.slice_fill("index_fill", dim, index, value.into())?;
+        if !fill.source.is_tracked() {
+            return fill.on_copy_of(self);
+        }
+        // Through a mask, a slice that is named twice passes its gradient on only once.
+        let none = Tensor::filled(self.shape(), false, DType::Bool, self.device())?;
+        none.index_fill(dim, index, true)?.choose(&fill.source, self)
     }
 
     /// [`Tensor::index_fill`] in place.
@@ -166,7 +172,11 @@ impl Tensor {
         index: &Tensor,
         value: impl Into<Operand<'a>>,
     ) -> Result<()> {
-        self.slice_fill("index_fill_", dim, index, value.into())?.on(self)
+        let value = value.into();
+        if value.tensor().is_some_and(Tensor::is_tracked) {
+            return self.update("index_fill_", |x| x.index_fill(dim, index, value));
+        }
+        self.slice_fill("index_fill_", dim, index, value)?.on(self)
     }
 
     /// A copy with `source` written, or added, at `index` in the flattened tensor.

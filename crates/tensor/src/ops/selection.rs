@@ -203,13 +203,17 @@ impl Selection {
         source: &Tensor,
     ) -> Result<(Tensor, Tensor)> {
         let name = "ScatterReduceBackward0";
-        let is_zero = source.eq(0.0)?.to_dtype(DType::I32)?;
-        let other_zeros = self.fetch(&self.spread(&is_zero, x.shape())?)?.sub(&is_zero)?;
-        let nonzero = source.add(&is_zero)?;
+        let is_zero = source.eq(0.0)?;
+        let others =
+            |values: Tensor| self.read(name, &self.spread(&values, x.shape())?)?.sub(&values);
+        let nonzero = source.masked_fill(&is_zero, 1.0)?;
         let product = self.written(name, &grad.mul(x)?, &nonzero, Combine::Mul)?;
-        let to_source = self.read(name, &product)?.div(&nonzero)?;
-        let to_x = self.written(name, grad, source, Combine::Mul)?;
-        Ok((to_x, to_source.masked_fill(&other_zeros.gt(0)?, 0.0)?))
+        let from_nonzero = self.read(name, &product)?.div(&nonzero)?;
+        // A lone other zero stays a factor, since the second derivative depends on it.
+        let zeros = others(is_zero.to_dtype(DType::I32)?)?;
+        let lone = zeros.eq(1)?.choose(&others(is_zero.choose(source, 0.0)?)?, 0.0)?;
+        let to_source = from_nonzero.mul(&lone.masked_fill(&zeros.eq(0)?, 1.0)?)?;
+        Ok((self.written(name, grad, source, Combine::Mul)?, to_source))
     }
 
     /// Ties share the gradient.

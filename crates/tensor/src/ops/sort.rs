@@ -80,6 +80,20 @@ impl Tensor {
         self.shared_among_ties("MedianBackward0", median, DimSet::all(self.rank()), false)
     }
 
+    /// The most frequent value along `dim`, the least if several are, and the last index of it.
+    pub fn mode(&self, dim: i64, keepdim: bool) -> Result<(Tensor, Tensor)> {
+        let set = self.comparable_dims("mode", &dim.into())?;
+        let rank = untracked(|| {
+            let rows = self.rows_over(set)?.sort(-1, false)?.0;
+            let places = Tensor::arange_to(set.count(self.shape()), self.device())?;
+            let changes =
+                rows.slice(-1, Some(1), None, 1)?.ne(&rows.slice(-1, None, Some(-1), 1)?)?;
+            let run_starts = changes.pad_constant(&[1, 0], true)?.choose(&places, 0)?.cummax(-1)?.0;
+            places.sub(&run_starts)?.argmax(Some(-1), false)?.reshape(set.kept_shape(self.shape()))
+        })?;
+        self.at_rank("mode", "ModeBackward0", &rank, set, keepdim)
+    }
+
     /// The quantiles `q`, a 0-d or 1-D tensor of fractions, along `dim` or of all elements. A 1-D
     /// `q` gives the result's first dimension.
     pub fn quantile(
