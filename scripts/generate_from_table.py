@@ -40,6 +40,7 @@ PARAMETER_TYPES = {
     "Int": "_int",
     "Float": "_float",
     "Bool": "_bool",
+    "Truth": "_bool",
     "Text": "str",
     "DType": "_dtype",
     "Device": "DeviceLike",

@@ -26,6 +26,7 @@ from rushlight._legacy import *  # noqa: F403
 from rushlight._ops.torch import *  # noqa: F403
 from rushlight._settings import *  # noqa: F403
 from rushlight._size import Size as Size
+from rushlight._size import broadcast_shapes as broadcast_shapes
 from rushlight._tensor import Tensor as Tensor
 from rushlight._tensor import is_tensor as is_tensor
 from rushlight.autograd.grad_mode import *  # noqa: F403
@@ -37,6 +38,7 @@ OutOfMemoryError = _registry.OutOfMemoryError
 newaxis = None
 
 random._start_default_generator()
+_missing.mark_lacking_methods(Tensor)
 
 # Everything else is imported on first use.
 if _typing.TYPE_CHECKING:

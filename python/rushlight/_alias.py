@@ -59,6 +59,8 @@ def install(gpu: str | None = None) -> None:
 
     sys.modules["torch"] = package
     rename_for_torch(Tensor)
+    package.Size.__module__ = package.dtype.__module__ = package.device.__module__ = "torch"
+
     if _Importer not in sys.meta_path:
         sys.meta_path.insert(0, _Importer)
     if _ALIAS_PATH not in sys.path:

@@ -29,7 +29,7 @@ class device:
         if isinstance(type, device) and index is None:
             return type
         if isinstance(type, int) and index is None:
-            type, index = "cuda", type
+            return device("cuda", type)
         if not isinstance(type, str):
             raise TypeError(f"device() takes a string, an index or a device, not {type!r}")
         kind, colon, digits = type.partition(":")

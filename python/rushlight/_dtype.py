@@ -1,45 +1,17 @@
 """Element types and their limits, and the constants for layouts and memory formats."""
 
 import builtins
-from typing import Any, NoReturn
+from typing import Any
 
 from rushlight._ops import torch as ops
 
 __all__ = [
-    "bfloat16",
-    "bool",
-    "cdouble",
-    "cfloat",
-    "channels_last",
-    "channels_last_3d",
-    "complex128",
-    "complex64",
-    "contiguous_format",
-    "double",
-    "dtype",
-    "finfo",
-    "float",
-    "float16",
-    "float32",
-    "float64",
-    "half",
-    "iinfo",
-    "int",
-    "int16",
-    "int32",
-    "int64",
-    "int8",
-    "layout",
-    "long",
-    "memory_format",
-    "preserve_format",
-    "short",
-    "strided",
-    "uint16",
-    "uint32",
-    "uint64",
-    "uint8",
-]
+    "dtype", "finfo", "iinfo", "layout", "memory_format", "strided",
+    "bool", "uint8", "int8", "uint16", "int16", "uint32", "int32", "uint64", "int64",
+    "float16", "bfloat16", "float32", "float64", "complex64", "complex128",
+    "short", "int", "long", "half", "float", "double", "cfloat", "cdouble",
+    "preserve_format", "contiguous_format", "channels_last", "channels_last_3d",
+]  # fmt: skip
 
 
 class _Constant:
@@ -48,8 +20,9 @@ class _Constant:
     __slots__ = ("_name",)
     _name: str
 
-    def __new__(cls, *args: object) -> NoReturn:
-        raise TypeError(f"cannot create 'torch.{cls.__name__}' instances")
+    def __init__(self, *args: object) -> None:
+
+        raise TypeError(f"cannot create 'torch.{type(self).__name__}' instances")
 
     def __repr__(self) -> str:
         return f"torch.{self._name}"
@@ -112,24 +85,24 @@ def _dtype(name: str, itemsize: builtins.int) -> dtype:
     return made
 
 
+bool: dtype = _dtype("bool", 1)
+uint8: dtype = _dtype("uint8", 1)
+int8: dtype = _dtype("int8", 1)
+uint16: dtype = _dtype("uint16", 2)
+int16: dtype = _dtype("int16", 2)
+uint32: dtype = _dtype("uint32", 4)
+int32: dtype = _dtype("int32", 4)
+uint64: dtype = _dtype("uint64", 8)
+int64: dtype = _dtype("int64", 8)
+float16: dtype = _dtype("float16", 2)
+bfloat16: dtype = _dtype("bfloat16", 2)
+float32: dtype = _dtype("float32", 4)
+float64: dtype = _dtype("float64", 8)
+complex64: dtype = _dtype("complex64", 8)
+complex128: dtype = _dtype("complex128", 16)
 # In the order of the engine's `DType::ALL`.
-DTYPES = (
-    bool := _dtype("bool", 1),
-    uint8 := _dtype("uint8", 1),
-    int8 := _dtype("int8", 1),
-    uint16 := _dtype("uint16", 2),
-    int16 := _dtype("int16", 2),
-    uint32 := _dtype("uint32", 4),
-    int32 := _dtype("int32", 4),
-    uint64 := _dtype("uint64", 8),
-    int64 := _dtype("int64", 8),
-    float16 := _dtype("float16", 2),
-    bfloat16 := _dtype("bfloat16", 2),
-    float32 := _dtype("float32", 4),
-    float64 := _dtype("float64", 8),
-    complex64 := _dtype("complex64", 8),
-    complex128 := _dtype("complex128", 16),
-)
+DTYPES: tuple[dtype, ...] = tuple(_CONSTANTS.values())
+
 short, int, long = int16, int32, int64
 half, float, double = float16, float32, float64
 cfloat, cdouble = complex64, complex128

@@ -40,19 +40,25 @@ def dtype_of_numpy(dtype: Any) -> _dtype.dtype:
     return found
 
 
+def _from_array(array: Any, share: bool) -> Tensor:
+    dtype = dtype_of_numpy(array.dtype)
+    if array.ndim == 0:  # Its buffer has no shape, which the native module needs.
+        return _native.from_buffer(array.reshape(1), dtype, share)[0].detach()
+    return _native.from_buffer(array, dtype, share)
+
+
 def from_numpy(array: Any) -> Tensor:
     """A tensor that shares the memory of a NumPy array. A read-only or misaligned one is copied."""
     if not is_array(array):
         raise TypeError(f"from_numpy: expected np.ndarray (got {type(array).__name__})")
-    return _native.from_buffer(array, dtype_of_numpy(array.dtype), True)
+    return _from_array(array, share=True)
 
 
 def copy_array(array: Any) -> Tensor:
     """A CPU tensor with the values of a NumPy array, and the same order of dimensions in memory."""
-    dtype = dtype_of_numpy(array.dtype)
     if not (array.flags.c_contiguous or array.flags.f_contiguous):
-        array = array.copy(order="K")
-    return _native.from_buffer(array, dtype, False)
+        array = array.copy(order="C" if 0 in array.strides else "K")
+    return _from_array(array, share=False)
 
 
 class _Shared:

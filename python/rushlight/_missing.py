@@ -1,9 +1,21 @@
-"""What a module answers when asked for a name that it does not hold."""
+"""What a module or a tensor answers when asked for a part of PyTorch that Rushlight lacks."""
 
 import importlib
 import sys
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NoReturn
+
+# A name here gives way to an operation of that name.
+_TENSOR_METHODS = """
+    addbmm addbmm_ addr addr_ as_strided_scatter ccol_indices chalf cholesky cholesky_inverse
+    cholesky_solve coalesce col_indices corrcoef cov cross crow_indices dense_dim dequantize det
+    digamma digamma_ dim_order fill_diagonal_ frexp gcd gcd_ geqrf histc histogram i0 i0_ igamma
+    igamma_ igammac igammac_ indices int_repr inverse is_coalesced is_neg is_set_to is_shared istft
+    kron lcm lcm_ lgamma lgamma_ logdet lu lu_solve map_ matrix_exp matrix_power mvlgamma mvlgamma_
+    nextafter nextafter_ nonzero_static orgqr ormqr pinverse polygamma polygamma_ qr record_stream
+    renorm renorm_ share_memory_ slogdet sparse_dim sparse_mask stft storage svd to_dense to_sparse
+    to_sparse_bsc to_sparse_bsr to_sparse_coo to_sparse_csc to_sparse_csr triangular_solve values
+"""
 
 
 def module_getattr(module: str, lazy: dict[str, str] | None = None) -> Callable[[str], Any]:
@@ -34,3 +46,20 @@ def module_getattr(module: str, lazy: dict[str, str] | None = None) -> Callable[
         )
 
     return find
+
+
+class _LackingMethod:
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __get__(self, instance: object, owner: object = None) -> NoReturn:
+        raise AttributeError(
+            f"'Tensor' object has no attribute '{self._name}': Rushlight lacks Tensor.{self._name}"
+        )
+
+
+def mark_lacking_methods(tensor_class: type) -> None:
+    """Have PyTorch's other methods explain their absence. `__getattr__` would slow every call."""
+    for name in _TENSOR_METHODS.split():
+        if not hasattr(tensor_class, name):
+            setattr(tensor_class, name, _LackingMethod(name))

@@ -31,9 +31,8 @@ class OutOfMemoryError(RuntimeError):
 
 
 def _plain_number(value: Any) -> Any:
-    for kind in (float, complex):
-        if isinstance(value, kind):
-            return kind(value)
+    if isinstance(value, float | complex):
+        return float(value) if isinstance(value, float) else complex(value)
     return operator.index(value) if hasattr(type(value), "__index__") else NotImplemented
 
 
@@ -58,8 +57,8 @@ def plain_element(value: Any) -> Any:
             return value.item(), dtype_of_numpy(value.dtype)
         if isinstance(value, numpy.ndarray):
             return copy_array(value)
-    if isinstance(value, str):
-        raise TypeError("tensor: invalid data type 'str'")
+    if isinstance(value, str | bytes):
+        raise TypeError(f"tensor: invalid data type '{type(value).__name__}'")
     if (
         hasattr(value, "__len__")
         and hasattr(value, "__getitem__")

@@ -1,8 +1,9 @@
 """`Size`, the tuple that holds a shape."""
 
+import functools
 import math
 import operator
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, Self, SupportsIndex, overload
 
 
@@ -41,3 +42,10 @@ class Size(tuple[int, ...]):
 
     def __repr__(self) -> str:
         return f"torch.Size({list(self)})"
+
+
+def broadcast_shapes(*shapes: int | Sequence[int]) -> Size:
+    """The shape to which all of `shapes` broadcast."""
+    from rushlight._ops.private import broadcast_two_shapes  # The native module needs `Size` first.
+
+    return functools.reduce(broadcast_two_shapes, shapes, Size())

@@ -36,7 +36,8 @@ class Tensor(TensorMethods):
 
     def __new__(cls, *args: Any, device: _device.DeviceLike | None = None) -> Self:
         """Take sizes, or data to convert to the default dtype."""
-        return Tensor._make_subclass(cls, _legacy.construct(args, None, device))
+        made = _legacy.construct(args, None, device)
+        return _native.alias_as(_supported(cls), made, made.requires_grad)
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -48,14 +49,14 @@ class Tensor(TensorMethods):
         cls: builtins.type[_Subclass], data: Tensor, require_grad: builtins.bool = False
     ) -> _Subclass:
         """A leaf of class `cls` that shares the memory of `data`."""
-        if hasattr(cls, "__torch_function__") or hasattr(cls, "__torch_dispatch__"):
-            raise NotImplementedError(
-                f"{cls.__name__}: Rushlight lacks __torch_function__ and __torch_dispatch__"
-            )
-        made = _native.detached_as(cls, data)
+        made = _native.alias_as(_supported(cls), data, False)
         if require_grad:
             made.requires_grad_()
         return made
+
+    def as_subclass(self, cls: builtins.type[_Subclass]) -> _Subclass:
+        """A view of this tensor, of class `cls`."""
+        return _native.alias_as(_supported(cls), self, True)
 
     # Autograd
 
@@ -116,6 +117,23 @@ class Tensor(TensorMethods):
 
     def untyped_storage(self) -> UntypedStorage:
         return UntypedStorage._on(_native.storage_bytes(self))
+
+    def set_(self, *args: Any, **kwargs: Any) -> Tensor:
+        """Make this tensor show another's data, or a part of a storage."""
+        source = args[0] if args else kwargs.get("source")
+        if isinstance(source, UntypedStorage):
+            kwargs.pop("source", None)
+            return super().set_(source._as_tensor(self.dtype, *args[1:], **kwargs))
+        return super().set_(*args, **kwargs)
+
+    def apply_(self, function: Callable[[Any], Any]) -> Tensor:
+        """Replace each element by `function` of it, in Python."""
+        if self.requires_grad:
+            raise RuntimeError(
+                "Can't call apply_() on a tensor that requires grad; detach it first"
+            )
+        results = [function(number) for number in self.flatten().tolist()]
+        return self.copy_(self.new_tensor(results).view(self.shape))
 
     def pin_memory(self) -> Tensor:
         """The tensor itself: no device copies faster from pinned memory."""
@@ -239,6 +257,13 @@ class Tensor(TensorMethods):
 
     def __dlpack_device__(self) -> tuple[builtins.int, builtins.int]:
         return _exchange.dlpack_device(self)
+
+
+def _supported(cls: type[_Subclass]) -> type[_Subclass]:
+    for protocol in ("__torch_function__", "__torch_dispatch__"):
+        if hasattr(cls, protocol):
+            raise NotImplementedError(f"{cls.__name__}: Rushlight lacks {protocol}")
+    return cls
 
 
 def rename_for_torch(cls: type[Tensor]) -> None:

@@ -1,5 +1,6 @@
 """Derivatives as transforms of functions. They nest, in any order."""
 
+import threading
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -31,21 +32,44 @@ def _split_aux(op: str, result: Any, has_aux: bool) -> tuple[Any, Any]:
     return result if has_aux else (result, None)
 
 
-def _depends_on_more(tensors: list[Any], own: list[Tensor]) -> bool:
-    """Whether a gradient could flow from `tensors` to any leaf but those in `own`."""
-    tracked = [tensor for tensor in tensors if isinstance(tensor, Tensor) and tensor.requires_grad]
-    if any(tensor.is_leaf for tensor in tracked):
-        return True
-    waiting, seen, ours = [_native.grad_fn(tensor) for tensor in tracked], set(), set(own)
-    while waiting:
-        node = waiting.pop()
-        if node is not None and node[0] not in seen:
-            seen.add(node[0])
-            edges = _native.next_functions(node[3])
-            if not edges and _native.node_variable(node[3]) not in ours:
-                return True
-            waiting += [following for following, _ in edges]
-    return False
+class _Nesting(threading.local):
+    """How many reverse-mode transforms are running, and the anchors of each depth.
+
+    An anchor is a zero that requires grad. Adding it to an input gives that a node of its own, and
+    keeps its history and its tangents.
+    """
+
+    def __init__(self) -> None:
+        self.depth = 0
+        self.anchors: dict[tuple[int, rl.dtype, rl.device], Tensor] = {}
+
+    def anchored(self, x: Tensor) -> Tensor:
+        key = self.depth, x.dtype, x.device
+        with rl.inference_mode(False):
+            if key not in self.anchors:
+                zero = rl.full((), -0.0, dtype=x.dtype, device=x.device)
+                self.anchors[key] = zero.requires_grad_()
+            return x + self.anchors[key]
+
+    def is_watched(self, tensors: list[Any]) -> bool:
+        """Whether a gradient could flow from `tensors` to the user or to an enclosing transform."""
+        tracked = [x for x in tensors if isinstance(x, Tensor) and x.requires_grad]
+        if any(tensor.is_leaf for tensor in tracked):
+            return True
+        inner = {anchor for key, anchor in self.anchors.items() if key[0] >= self.depth}
+        waiting, seen = [_native.grad_fn(tensor) for tensor in tracked], set()
+        while waiting:
+            node = waiting.pop()
+            if node is not None and node[0] not in seen:
+                seen.add(node[0])
+                edges = _native.next_functions(node[3])
+                if not edges and _native.node_variable(node[3]) not in inner:
+                    return True
+                waiting += [following for following, _ in edges]
+        return False
+
+
+_nesting = _Nesting()
 
 
 def _outside_graph(value: Any) -> Any:
@@ -59,13 +83,15 @@ def vjp(func: Function, *primals: Any, has_aux: bool = False) -> tuple[Any, ...]
     given = _tensors("vjp", "inputs", primals)
     if not rl.is_grad_enabled():
         given = [_outside_graph(primal) for primal in given]
-    # Adding a zero that requires grad gives each input a node of its own, and keeps its history.
-    zeros = [rl.full((), -0.0, dtype=x.dtype, device=x.device, requires_grad=True) for x in given]
-    with rl.enable_grad():
-        inputs = [primal + zero for primal, zero in zip(given, zeros, strict=True)]
-        output, aux = _split_aux("vjp", func(*shaped_like(primals, inputs)), has_aux)
+    inputs = [_nesting.anchored(primal) for primal in given]
+    _nesting.depth += 1
+    try:
+        with rl.inference_mode(False):  # This turns recording on too.
+            output, aux = _split_aux("vjp", func(*shaped_like(primals, inputs)), has_aux)
+    finally:
+        _nesting.depth -= 1
     outputs = _tensors("vjp", "outputs", output)
-    is_nested = rl.is_grad_enabled() and _depends_on_more(outputs + leaves(aux), zeros)
+    is_nested = rl.is_grad_enabled() and _nesting.is_watched(outputs + leaves(aux))
 
     def pull_back(
         cotangents: Any, retain_graph: bool = True, create_graph: bool | None = None

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from rushlight import _device, _native
+from rushlight import _device, _dtype, _native
 from rushlight._dtype import uint8
 from rushlight._ops import torch as ops
 
@@ -48,6 +49,19 @@ class UntypedStorage:
                 file.fileno(), nbytes, access=mmap.ACCESS_WRITE if shared else mmap.ACCESS_COPY
             )
         return cls._on(_native.from_buffer(mapped, uint8, True))
+
+    def _as_tensor(
+        self,
+        dtype: _dtype.dtype,
+        storage_offset: int = 0,
+        size: Sequence[int] | None = None,
+        stride: Sequence[int] = (),
+    ) -> Tensor:
+        whole = self._bytes[: len(self) - len(self) % dtype.itemsize].view(dtype)
+        if size is None:
+            return whole[storage_offset:]
+        stride = stride or ops.empty(size, device="meta").stride()
+        return whole.as_strided(size, stride, whole.storage_offset() + storage_offset)
 
     @property
     def device(self) -> _device.device:

@@ -115,7 +115,7 @@ def assert_close(
         attributes = {
             "shape": (True, found.shape, wanted.shape),
             "device": (check_device, found.device, wanted.device),
-            "dtype": (check_dtype and hasattr(left, "dtype"), found.dtype, wanted.dtype),
+            "dtype": (check_dtype, found.dtype, wanted.dtype),
             "layout": (check_layout, found.layout, wanted.layout),
             "stride()": (check_stride, found.stride(), wanted.stride()),
         }

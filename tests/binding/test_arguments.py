@@ -38,6 +38,18 @@ def test_a_tensor_prefers_the_overload_that_takes_a_tensor():
     assert rl.max(x, 1).values.tolist() == [5, 2]
 
 
+def test_arrays_as_operands():
+    x = ramp(3)
+    assert (x == np.ones(3)).tolist() == (np.ones(3) == x).tolist() == [False, True, False]
+    assert (x * np.full(3, 2.0)).tolist() == [0, 2, 4]
+
+
+def test_only_functional_flags_may_be_any_truth():
+    assert F.relu(rl.tensor([-1.0]), 1).tolist() == [0]
+    with pytest.raises(TypeError):
+        ramp(2, 2).sum(0, 1)
+
+
 def test_numpy_spellings_of_keywords():
     assert ramp(2, 3).sum(axis=1, keepdims=True).tolist() == [[3], [12]]
 

@@ -238,6 +238,12 @@ def test_transforms_take_nests_and_reach_captured_tensors():
     assert_allclose(value.item(), (POINT**3).sum())
 
 
+@pytest.mark.parametrize("mode", [rl.no_grad, rl.inference_mode])
+def test_transforms_ignore_the_outer_mode(mode):
+    with mode():
+        assert_allclose(rl.func.grad(energy)(rl.tensor(POINT)), GRADIENT)
+
+
 def test_functional_products():
     x, v = rl.tensor(POINT), rl.tensor([1.0, 2.0, 3.0], dtype=rl.float64)
     assert_allclose(functional.hvp(energy, x, v)[1], HESSIAN @ v.numpy())

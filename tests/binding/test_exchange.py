@@ -41,6 +41,13 @@ def test_numpy_sees_pending_and_later_writes():
     assert array.tolist() == [3, 3]
 
 
+def test_arrays_without_dimensions():
+    array = np.array(2.0)
+    copied, shared = rl.tensor(array), rl.from_numpy(array)
+    shared += 1
+    assert (copied.tolist(), array.tolist(), shared.numpy().shape) == (2, 3, ())
+
+
 def test_negative_steps():
     array = np.arange(6.0).reshape(2, 3)[::-1, ::-2]
     assert (rl.from_numpy(array) + 0).tolist() == rl.tensor(array).tolist() == array.tolist()

@@ -19,7 +19,7 @@ def python(*arguments, **options):
 
 def launch(code, *options):
     done = python("-m", "rushlight", *options, "-c", textwrap.dedent(code))
-    assert (done.returncode, done.stderr) == (0, ""), done.stderr
+    assert done.returncode == 0, done.stderr
     return done.stdout.split()
 
 

@@ -52,6 +52,20 @@ def test_subclass_shares_data():
     assert tagged.tolist() == [1, 1]
 
 
+def test_as_subclass_keeps_the_graph():
+    x = rl.ones(2, requires_grad=True)
+    tagged = x.as_subclass(Tagged)
+    tagged.sum().backward()
+    assert type(tagged) is Tagged and x.grad.tolist() == [1, 1]
+
+
+def test_set_to_part_of_a_storage():
+    base = rl.arange(6.0)
+    part = rl.empty(0).set_(base.untyped_storage(), 1, (2, 2))
+    assert part.apply_(lambda number: -number).tolist() == [[-1, -2], [-3, -4]]
+    assert base.tolist() == [0, -1, -2, -3, -4, 5]
+
+
 def test_data_can_be_replaced():
     x = rl.ones(2, requires_grad=True)
     x.data = rl.zeros(3, dtype=rl.float64)

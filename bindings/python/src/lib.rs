@@ -32,7 +32,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(function_object::functions, module)?)?;
     module.add_function(wrap_pyfunction!(describe::describe, module)?)?;
     module.add_function(wrap_pyfunction!(handles::hold, module)?)?;
-    module.add_function(wrap_pyfunction!(tensor_object::detached_as, module)?)?;
+    module.add_function(wrap_pyfunction!(tensor_object::alias_as, module)?)?;
     module.add_function(wrap_pyfunction!(nested::from_nested, module)?)?;
     module.add_function(wrap_pyfunction!(buffers::from_buffer, module)?)?;
     module.add_function(wrap_pyfunction!(dlpack::from_dlpack, module)?)?;

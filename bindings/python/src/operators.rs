@@ -5,13 +5,15 @@ use std::sync::OnceLock;
 
 use pyo3::Borrowed;
 use pyo3::ffi::{self, PyObject};
+use pyo3::prelude::*;
 use rushlight::dispatch::{self, Call, Function, Value};
 use rushlight::error;
 
 use crate::arguments::to_value;
-use crate::boundary::slot;
+use crate::boundary::{Outcome, slot};
 use crate::function_object::invoke;
 use crate::heap_type::Slot;
+use crate::registry::registry;
 
 struct Operator {
     namespace: &'static str,
@@ -25,29 +27,29 @@ impl Operator {
     }
 
     /// Gives `NotImplemented` unless the operands are tensors or numbers, so that Python asks the
-    /// other side. `right` is null for a unary operator.
-    ///
+    /// other side.
+    fn call<'py>(
+        &self,
+        left: Borrowed<'_, 'py, PyAny>,
+        right: Option<Borrowed<'_, 'py, PyAny>>,
+    ) -> Outcome<Bound<'py, PyAny>> {
+        let (py, find) = (left.py(), || dispatch::function(self.namespace, self.name));
+        let function = (*self.function.get_or_init(find))
+            .ok_or_else(|| error!(NotImplemented, "Rushlight has no {}", self.name))?;
+        let values = [to_value(left)?, right.map_or(Ok(Value::None), to_value)?];
+        let values = &values[..1 + usize::from(right.is_some())];
+        if !values.iter().all(|value| matches!(value, Value::Tensor(_) | Value::Scalar(_))) {
+            return Ok(py.NotImplemented().into_bound(py));
+        }
+        invoke(py, function, Call { values, keywords: &[] })
+    }
+
     /// # Safety
-    /// The thread must be attached, and the operands live.
+    /// The thread must be attached, and the operands live. `right` is null for a unary operator.
     unsafe fn apply(&self, left: *mut PyObject, right: *mut PyObject) -> *mut PyObject {
         // SAFETY: the caller's promise.
         unsafe {
-            slot(|py| {
-                let find = || dispatch::function(self.namespace, self.name);
-                let function = (*self.function.get_or_init(find))
-                    .ok_or_else(|| error!(NotImplemented, "Rushlight has no {}", self.name))?;
-                let second = Borrowed::from_ptr_or_opt(py, right);
-                let values = [
-                    to_value(Borrowed::from_ptr(py, left))?,
-                    second.map_or(Ok(Value::None), to_value)?,
-                ];
-                let values = &values[..1 + usize::from(second.is_some())];
-                if !values.iter().all(|value| matches!(value, Value::Tensor(_) | Value::Scalar(_)))
-                {
-                    return Ok(py.NotImplemented().into_bound(py));
-                }
-                invoke(py, function, Call { values, keywords: &[] })
-            })
+            slot(|py| self.call(Borrowed::from_ptr(py, left), Borrowed::from_ptr_or_opt(py, right)))
         }
     }
 }
@@ -120,6 +122,18 @@ unsafe extern "C" fn compare(
         Operator::new("torch", "gt"),
         Operator::new("torch", "ge"),
     ];
+    let comparison = &COMPARISONS[which as usize];
     // SAFETY: Python calls this slot attached, with live operands.
-    unsafe { COMPARISONS[which as usize].apply(left, right) }
+    unsafe {
+        slot(|py| {
+            let (left, right) = (Borrowed::from_ptr(py, left), Borrowed::from_ptr(py, right));
+            let result = comparison.call(left, Some(right))?;
+            // NumPy also declines, and Python would then compare the two by identity.
+            if result.is(py.NotImplemented()) && right.hasattr("__array_interface__")? {
+                let tensor = registry()?.plain_element.bind(py).call1((right,))?;
+                return comparison.call(left, Some(tensor.as_borrowed()));
+            }
+            Ok(result)
+        })
+    }
 }

@@ -72,18 +72,22 @@ pub fn wrap(py: Python<'_>, tensor: Tensor) -> PyResult<Bound<'_, PyAny>> {
     }
 }
 
-/// A new leaf of a subclass, which shares the data of `tensor`.
+/// An instance of a subclass that shares the data of `tensor`: a view of it, or else a new leaf.
 #[pyfunction]
-pub fn detached_as<'py>(
+pub fn alias_as<'py>(
     class: &Bound<'py, PyType>,
     tensor: &Bound<'py, PyAny>,
+    keep_history: bool,
 ) -> PyResult<Bound<'py, PyAny>> {
     let is_subclass = class.is_subclass(base_type(class.py())?)?;
     let Some(tensor) = tensor_of(tensor.as_borrowed()).filter(|_| is_subclass) else {
         return Err(PyTypeError::new_err("expected a subclass of Tensor, and a Tensor"));
     };
-    // SAFETY: `class` derives from the base.
-    guarded(class.py(), || Ok(unsafe { allocate(class, tensor.detach()) }?))
+    guarded(class.py(), || {
+        let alias = if keep_history { tensor.alias()? } else { tensor.detach() };
+        // SAFETY: `class` derives from the base.
+        Ok(unsafe { allocate(class, alias) }?)
+    })
 }
 
 /// # Safety
@@ -143,5 +147,5 @@ unsafe extern "C" fn traverse(
 }
 
 extern "C" fn hash(object: *mut PyObject) -> ffi::Py_hash_t {
-    (object.addr() >> 4) as ffi::Py_hash_t
+    object.addr() as ffi::Py_hash_t
 }

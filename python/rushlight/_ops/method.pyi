@@ -43,6 +43,10 @@ class _min_result(NamedTuple):
     values: Tensor
     indices: Tensor
 
+class _mode_result(NamedTuple):
+    values: Tensor
+    indices: Tensor
+
 class _nanmedian_result(NamedTuple):
     values: Tensor
     indices: Tensor
@@ -413,6 +417,7 @@ class TensorMethods(TensorBase):
     def min(self, other: Tensor) -> Tensor: ...
     def minimum(self, other: Tensor) -> Tensor: 'The smaller value, or NaN if either is.'
     def mm(self, mat2: Tensor) -> Tensor: 'The product of two matrices.'
+    def mode(self, dim: _int = ..., keepdim: _bool = ...) -> _mode_result: 'The most frequent value along `dim`, and an index of it.'
     def moveaxis(self, source: Sequence[_int] | _int, destination: Sequence[_int] | _int) -> Tensor: 'Moves dimensions to new places, and keeps the others in order.'
     def movedim(self, source: Sequence[_int] | _int, destination: Sequence[_int] | _int) -> Tensor: 'Moves dimensions to new places, and keeps the others in order.'
     def msort(self) -> Tensor: 'The values, sorted along the first dimension.'
@@ -592,7 +597,7 @@ class TensorMethods(TensorBase):
     @overload
     def stride(self, dim: _int) -> _int: 'The step in the storage from one element to the next, along each dimension or along one.'
     @overload
-    def stride(self) -> tuple[_int, ...]: ...
+    def stride(self, dim: _int | None = ...) -> tuple[_int, ...]: ...
     def sub(self, other: Tensor | _complex, *, alpha: _complex = ...) -> Tensor: '`input - alpha * other`.'
     def sub_(self, other: Tensor | _complex, *, alpha: _complex = ...) -> Tensor: '`input -= alpha * other`.'
     def subtract(self, other: Tensor | _complex, *, alpha: _complex = ...) -> Tensor: '`input - alpha * other`.'

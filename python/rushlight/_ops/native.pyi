@@ -15,14 +15,11 @@ from rushlight._size import Size
 from rushlight._tensor import Tensor
 from rushlight.random import Generator
 
-class _autocast_dtype_result(NamedTuple):
-    dtype?: Tensor
-
 def add_accumulated_hook(input: Tensor, hook: Handle) -> Any: "Adds a hook that runs once a leaf's `grad` is updated."
 def add_node_hook(node: Handle, hook: Handle, before: _bool) -> Any: 'Adds a hook that runs before a node, or after it.'
 def add_tensor_hook(input: Tensor, hook: Handle) -> Any: "Adds a hook that sees a tensor's gradient."
 def advance_backward(pass_: Handle, reply: Sequence[Tensor | None]) -> Any: 'Runs a pass until it needs the host. Gives the name of what it needs, then the particulars.'
-def autocast_dtype(device: DeviceLike) -> _autocast_dtype_result: 'The dtype of the enclosing autocast region.'
+def autocast_dtype(device: DeviceLike) -> _dtype | None: 'The dtype of the enclosing autocast region.'
 def cuda_names_webgpu() -> _bool: 'Whether `"cuda"` names the WebGPU device.'
 def data(input: Tensor) -> Tensor: 'The same data, outside the graph and with a version counter of its own.'
 def dual_levels() -> tuple[_int, ...]: 'The open levels of forward mode, outermost first.'

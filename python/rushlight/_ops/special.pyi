@@ -28,4 +28,7 @@ def logsumexp(input: Tensor, dim: Sequence[_int] | _int, keepdim: _bool = ..., *
 def round(input: Tensor, *, decimals: _int = ..., out: Tensor | None = ...) -> Tensor: 'Rounds to `decimals` places; halves go to the even neighbour.'
 def sinc(input: Tensor, *, out: Tensor | None = ...) -> Tensor: '`sin(π input) / (π input)`, and 1 at 0.'
 def softmax(input: Tensor, dim: _int, dtype: _dtype | None = ..., *, out: Tensor | None = ...) -> Tensor: 'Exponentials that sum to 1 along `dim`.'
-def xlogy(input: Tensor | _complex, other: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: '`input * log(other)`, and 0 where `input` is 0.'
+@overload
+def xlogy(input: Tensor, other: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: '`input * log(other)`, and 0 where `input` is 0.'
+@overload
+def xlogy(input: _complex, other: Tensor, *, out: Tensor | None = ...) -> Tensor: ...

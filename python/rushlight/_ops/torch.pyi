@@ -43,6 +43,10 @@ class _min_result(NamedTuple):
     values: Tensor
     indices: Tensor
 
+class _mode_result(NamedTuple):
+    values: Tensor
+    indices: Tensor
+
 class _nanmedian_result(NamedTuple):
     values: Tensor
     indices: Tensor
@@ -133,17 +137,32 @@ def baddbmm_(input: Tensor, batch1: Tensor, batch2: Tensor, *, beta: _complex = 
 def bernoulli(input: Tensor, p: _float | None = ..., *, generator: Generator | Handle | None = ..., out: Tensor | None = ...) -> Tensor: 'Ones with the probabilities in `input`, or with probability `p`, and otherwise zeros.'
 def bilinear(input1: Tensor, input2: Tensor, weight: Tensor, bias: Tensor | None = ...) -> Tensor: '`input1 @ weight[k] @ input2 + bias[k]` for each output `k`.'
 def bincount(input: Tensor, weights: Tensor | None = ..., minlength: _int = ...) -> Tensor: 'How often each of 0, 1, ... occurs, or the total of its weights.'
-def bitwise_and(input: Tensor | _complex, other: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: '`input & other`.'
+@overload
+def bitwise_and(input: Tensor, other: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: '`input & other`.'
+@overload
+def bitwise_and(input: _complex, other: Tensor, *, out: Tensor | None = ...) -> Tensor: ...
 def bitwise_and_(input: Tensor, other: Tensor | _complex) -> Tensor: 'In place: `input & other`.'
-def bitwise_left_shift(input: Tensor | _complex, other: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: '`input << other`.'
+@overload
+def bitwise_left_shift(input: Tensor, other: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: '`input << other`.'
+@overload
+def bitwise_left_shift(input: _complex, other: Tensor, *, out: Tensor | None = ...) -> Tensor: ...
 def bitwise_left_shift_(input: Tensor, other: Tensor | _complex) -> Tensor: 'In place: `input << other`.'
 def bitwise_not(input: Tensor, *, out: Tensor | None = ...) -> Tensor: '`~input`.'
 def bitwise_not_(input: Tensor) -> Tensor: 'In place: `~input`.'
-def bitwise_or(input: Tensor | _complex, other: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: '`input | other`.'
+@overload
+def bitwise_or(input: Tensor, other: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: '`input | other`.'
+@overload
+def bitwise_or(input: _complex, other: Tensor, *, out: Tensor | None = ...) -> Tensor: ...
 def bitwise_or_(input: Tensor, other: Tensor | _complex) -> Tensor: 'In place: `input | other`.'
-def bitwise_right_shift(input: Tensor | _complex, other: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: '`input >> other`.'
+@overload
+def bitwise_right_shift(input: Tensor, other: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: '`input >> other`.'
+@overload
+def bitwise_right_shift(input: _complex, other: Tensor, *, out: Tensor | None = ...) -> Tensor: ...
 def bitwise_right_shift_(input: Tensor, other: Tensor | _complex) -> Tensor: 'In place: `input >> other`.'
-def bitwise_xor(input: Tensor | _complex, other: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: '`input ^ other`.'
+@overload
+def bitwise_xor(input: Tensor, other: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: '`input ^ other`.'
+@overload
+def bitwise_xor(input: _complex, other: Tensor, *, out: Tensor | None = ...) -> Tensor: ...
 def bitwise_xor_(input: Tensor, other: Tensor | _complex) -> Tensor: 'In place: `input ^ other`.'
 @overload
 def block_diag(tensors: Sequence[Tensor] = ...) -> Tensor: 'A matrix with the given matrices along its diagonal.'
@@ -199,7 +218,7 @@ def conv3d(input: Tensor, weight: Tensor, bias: Tensor | None = ..., stride: Seq
 def conv_transpose1d(input: Tensor, weight: Tensor, bias: Tensor | None = ..., stride: Sequence[_int] | _int = ..., padding: Sequence[_int] | _int = ..., output_padding: Sequence[_int] | _int = ..., groups: _int = ..., dilation: Sequence[_int] | _int = ...) -> Tensor: 'The transpose of `conv1d`.'
 def conv_transpose2d(input: Tensor, weight: Tensor, bias: Tensor | None = ..., stride: Sequence[_int] | _int = ..., padding: Sequence[_int] | _int = ..., output_padding: Sequence[_int] | _int = ..., groups: _int = ..., dilation: Sequence[_int] | _int = ...) -> Tensor: 'The transpose of `conv2d`.'
 def conv_transpose3d(input: Tensor, weight: Tensor, bias: Tensor | None = ..., stride: Sequence[_int] | _int = ..., padding: Sequence[_int] | _int = ..., output_padding: Sequence[_int] | _int = ..., groups: _int = ..., dilation: Sequence[_int] | _int = ...) -> Tensor: 'The transpose of `conv3d`.'
-def copysign(input: Tensor | _complex, other: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: 'The magnitude of `input` with the sign of `other`.'
+def copysign(input: Tensor, other: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: 'The magnitude of `input` with the sign of `other`.'
 def copysign_(input: Tensor, other: Tensor | _complex) -> Tensor: 'In place: The magnitude of `input` with the sign of `other`.'
 def cos(input: Tensor, *, out: Tensor | None = ...) -> Tensor: 'The cosine.'
 def cos_(input: Tensor) -> Tensor: 'In place: The cosine.'
@@ -243,7 +262,7 @@ def empty(size: Sequence[_int] | _int, *, dtype: _dtype | None = ..., device: De
 def empty(*size: _int, dtype: _dtype | None = ..., device: DeviceLike | None = ..., memory_format: _memory_format | None = ..., out: Tensor | None = ..., layout: _layout | None = ..., pin_memory: _bool | None = ..., requires_grad: _bool = ...) -> Tensor: ...
 def empty_like(input: Tensor, *, dtype: _dtype | None = ..., device: DeviceLike | None = ..., memory_format: _memory_format | None = ..., layout: _layout | None = ..., pin_memory: _bool | None = ..., requires_grad: _bool = ...) -> Tensor: 'A tensor like `input`, with unspecified contents.'
 def empty_strided(size: Sequence[_int] | _int, stride: Sequence[_int] | _int, *, dtype: _dtype | None = ..., device: DeviceLike | None = ..., layout: _layout | None = ..., pin_memory: _bool | None = ..., requires_grad: _bool = ...) -> Tensor: 'A tensor with unspecified contents and the given strides.'
-def eq(input: Tensor | _complex, other: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: 'Where `input == other`.'
+def eq(input: Tensor, other: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: 'Where `input == other`.'
 def eq_(input: Tensor, other: Tensor | _complex) -> Tensor: 'In place: Where `input == other`.'
 def equal(input: Tensor, other: Tensor) -> _bool: 'Whether two tensors have the same shape and elements.'
 def erf(input: Tensor, *, out: Tensor | None = ...) -> Tensor: 'The error function.'
@@ -267,7 +286,10 @@ def flatten(input: Tensor, start_dim: _int = ..., end_dim: _int = ...) -> Tensor
 def flip(input: Tensor, dims: Sequence[_int] | _int) -> Tensor: 'Reverses the order along `dims`.'
 def fliplr(input: Tensor) -> Tensor: 'Reverses the order along dimension 1.'
 def flipud(input: Tensor) -> Tensor: 'Reverses the order along dimension 0.'
-def float_power(input: Tensor | _complex, exponent: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: '`pow` in double precision.'
+@overload
+def float_power(input: Tensor, exponent: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: '`pow` in double precision.'
+@overload
+def float_power(input: _complex, exponent: Tensor, *, out: Tensor | None = ...) -> Tensor: ...
 def float_power_(input: Tensor, exponent: Tensor | _complex) -> Tensor: 'In place: `pow` in double precision.'
 def floor(input: Tensor, *, out: Tensor | None = ...) -> Tensor: 'Rounds down.'
 def floor_(input: Tensor) -> Tensor: 'In place: Rounds down.'
@@ -275,24 +297,24 @@ def floor_divide(input: Tensor | _complex, other: Tensor | _complex, *, out: Ten
 def floor_divide_(input: Tensor, other: Tensor | _complex) -> Tensor: "In place: `input / other`, rounded down as Python's `//` is."
 def fmax(input: Tensor, other: Tensor, *, out: Tensor | None = ...) -> Tensor: 'The larger value; NaN only if both are.'
 def fmin(input: Tensor, other: Tensor, *, out: Tensor | None = ...) -> Tensor: 'The smaller value; NaN only if both are.'
-def fmod(input: Tensor | _complex, other: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: "The remainder with the sign of `input`, as C's `fmod` gives."
+def fmod(input: Tensor, other: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: "The remainder with the sign of `input`, as C's `fmod` gives."
 def fmod_(input: Tensor, other: Tensor | _complex) -> Tensor: "In place: The remainder with the sign of `input`, as C's `fmod` gives."
 def frac(input: Tensor, *, out: Tensor | None = ...) -> Tensor: 'What is left after `trunc`.'
 def frac_(input: Tensor) -> Tensor: 'In place: What is left after `trunc`.'
 def full(size: Sequence[_int] | _int, fill_value: _complex, *, dtype: _dtype | None = ..., device: DeviceLike | None = ..., out: Tensor | None = ..., layout: _layout | None = ..., pin_memory: _bool | None = ..., requires_grad: _bool = ...) -> Tensor: 'A tensor filled with one value.'
 def full_like(input: Tensor, fill_value: _complex, *, dtype: _dtype | None = ..., device: DeviceLike | None = ..., memory_format: _memory_format | None = ..., layout: _layout | None = ..., pin_memory: _bool | None = ..., requires_grad: _bool = ...) -> Tensor: 'A tensor like `input`, filled with one value.'
 def gather(input: Tensor, dim: _int, index: Tensor, *, sparse_grad: _bool = ..., out: Tensor | None = ...) -> Tensor: 'The elements at `index` along `dim`, and at their own position along the others.'
-def ge(input: Tensor | _complex, other: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: 'Where `input >= other`.'
+def ge(input: Tensor, other: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: 'Where `input >= other`.'
 def ge_(input: Tensor, other: Tensor | _complex) -> Tensor: 'In place: Where `input >= other`.'
 def ger(input: Tensor, vec2: Tensor, *, out: Tensor | None = ...) -> Tensor: "The matrix of the products of two vectors' elements."
 def get_default_dtype() -> _dtype: "The dtype that Python's floats become."
 def get_num_threads() -> _int: 'The number of threads that the CPU device uses.'
-def greater(input: Tensor | _complex, other: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: 'Where `input > other`.'
+def greater(input: Tensor, other: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: 'Where `input > other`.'
 def greater_(input: Tensor, other: Tensor | _complex) -> Tensor: 'In place: Where `input > other`.'
-def greater_equal(input: Tensor | _complex, other: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: 'Where `input >= other`.'
+def greater_equal(input: Tensor, other: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: 'Where `input >= other`.'
 def greater_equal_(input: Tensor, other: Tensor | _complex) -> Tensor: 'In place: Where `input >= other`.'
 def group_norm(input: Tensor, num_groups: _int, weight: Tensor | None = ..., bias: Tensor | None = ..., eps: _float = ...) -> Tensor: 'Normalises each group of channels, then scales and shifts each channel.'
-def gt(input: Tensor | _complex, other: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: 'Where `input > other`.'
+def gt(input: Tensor, other: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: 'Where `input > other`.'
 def gt_(input: Tensor, other: Tensor | _complex) -> Tensor: 'In place: Where `input > other`.'
 def hardshrink(input: Tensor, lambd: _float = ...) -> Tensor: 'Zero within `lambd` of zero, and `x` elsewhere.'
 def heaviside(input: Tensor, values: Tensor, *, out: Tensor | None = ...) -> Tensor: '0 below zero, 1 above it, and `values` at zero.'
@@ -335,13 +357,13 @@ def kthvalue(input: Tensor, k: _int, dim: _int = ..., keepdim: _bool = ..., *, o
 def layer_norm(input: Tensor, normalized_shape: Sequence[_int] | _int, weight: Tensor | None = ..., bias: Tensor | None = ..., eps: _float = ...) -> Tensor: 'Gives the last dimensions mean 0 and variance 1, then scales and shifts them.'
 def ldexp(input: Tensor, other: Tensor, *, out: Tensor | None = ...) -> Tensor: '`input * 2 ** other`.'
 def ldexp_(input: Tensor, other: Tensor) -> Tensor: 'In place: `input * 2 ** other`.'
-def le(input: Tensor | _complex, other: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: 'Where `input <= other`.'
+def le(input: Tensor, other: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: 'Where `input <= other`.'
 def le_(input: Tensor, other: Tensor | _complex) -> Tensor: 'In place: Where `input <= other`.'
 def lerp(input: Tensor, end: Tensor, weight: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: '`input + weight * (end - input)`.'
 def lerp_(input: Tensor, end: Tensor, weight: Tensor | _complex) -> Tensor: 'In place: `input + weight * (end - input)`.'
-def less(input: Tensor | _complex, other: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: 'Where `input < other`.'
+def less(input: Tensor, other: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: 'Where `input < other`.'
 def less_(input: Tensor, other: Tensor | _complex) -> Tensor: 'In place: Where `input < other`.'
-def less_equal(input: Tensor | _complex, other: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: 'Where `input <= other`.'
+def less_equal(input: Tensor, other: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: 'Where `input <= other`.'
 def less_equal_(input: Tensor, other: Tensor | _complex) -> Tensor: 'In place: Where `input <= other`.'
 def linspace(start: Tensor | _complex, end: Tensor | _complex, steps: _int, *, dtype: _dtype | None = ..., device: DeviceLike | None = ..., out: Tensor | None = ..., layout: _layout | None = ..., pin_memory: _bool | None = ..., requires_grad: _bool = ...) -> Tensor: '`steps` evenly spaced values from `start` to `end`.'
 def log(input: Tensor, *, out: Tensor | None = ...) -> Tensor: 'The natural logarithm.'
@@ -368,7 +390,7 @@ def logit(input: Tensor, eps: _float | None = ..., *, out: Tensor | None = ...) 
 def logit_(input: Tensor, eps: _float | None = ...) -> Tensor: 'In place: The inverse of `sigmoid`; with `eps`, of `input` clamped to `[eps, 1 - eps]`.'
 def logspace(start: Tensor | _complex, end: Tensor | _complex, steps: _int, base: _float = ..., *, dtype: _dtype | None = ..., device: DeviceLike | None = ..., out: Tensor | None = ..., layout: _layout | None = ..., pin_memory: _bool | None = ..., requires_grad: _bool = ...) -> Tensor: '`steps` powers of `base`, with evenly spaced exponents from `start` to `end`.'
 def logsumexp(input: Tensor, dim: Sequence[_int] | _int, keepdim: _bool = ..., *, out: Tensor | None = ...) -> Tensor: '`log(sum(exp(input)))`, without overflow.'
-def lt(input: Tensor | _complex, other: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: 'Where `input < other`.'
+def lt(input: Tensor, other: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: 'Where `input < other`.'
 def lt_(input: Tensor, other: Tensor | _complex) -> Tensor: 'In place: Where `input < other`.'
 def masked_fill(input: Tensor, mask: Tensor, value: Tensor | _complex) -> Tensor: '`input` with `value` where `mask` is true.'
 def masked_fill_(input: Tensor, mask: Tensor, value: Tensor | _complex) -> Tensor: 'In place: `input` with `value` where `mask` is true.'
@@ -403,6 +425,7 @@ def min(input: Tensor, dim: _int, keepdim: _bool = ..., *, out: Sequence[Tensor]
 def min(input: Tensor, other: Tensor, *, out: Tensor | None = ...) -> Tensor: ...
 def minimum(input: Tensor, other: Tensor, *, out: Tensor | None = ...) -> Tensor: 'The smaller value, or NaN if either is.'
 def mm(input: Tensor, mat2: Tensor, *, out: Tensor | None = ...) -> Tensor: 'The product of two matrices.'
+def mode(input: Tensor, dim: _int = ..., keepdim: _bool = ..., *, out: Sequence[Tensor] | None = ...) -> _mode_result: 'The most frequent value along `dim`, and an index of it.'
 def moveaxis(input: Tensor, source: Sequence[_int] | _int, destination: Sequence[_int] | _int) -> Tensor: 'Moves dimensions to new places, and keeps the others in order.'
 def movedim(input: Tensor, source: Sequence[_int] | _int, destination: Sequence[_int] | _int) -> Tensor: 'Moves dimensions to new places, and keeps the others in order.'
 def msort(input: Tensor, *, out: Tensor | None = ...) -> Tensor: 'The values, sorted along the first dimension.'
@@ -421,7 +444,7 @@ def nanquantile(input: Tensor, q: Tensor | _complex, dim: _int | None = ..., kee
 def nansum(input: Tensor, dim: Sequence[_int] | _int | None = ..., keepdim: _bool = ..., *, dtype: _dtype | None = ..., out: Tensor | None = ...) -> Tensor: 'The sum, with NaN counted as zero.'
 def narrow(input: Tensor, dim: _int, start: _int, length: _int) -> Tensor: 'A view of `length` elements along `dim`, from `start`.'
 def narrow_copy(input: Tensor, dim: _int, start: _int, length: _int, *, out: Tensor | None = ...) -> Tensor: 'A copy of what `narrow` views.'
-def ne(input: Tensor | _complex, other: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: 'Where `input != other`.'
+def ne(input: Tensor, other: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: 'Where `input != other`.'
 def ne_(input: Tensor, other: Tensor | _complex) -> Tensor: 'In place: Where `input != other`.'
 def neg(input: Tensor, *, out: Tensor | None = ...) -> Tensor: '`-input`.'
 def neg_(input: Tensor) -> Tensor: 'In place: `-input`.'
@@ -436,7 +459,7 @@ def norm(input: Tensor, p: Any = ..., dim: Sequence[_int] | _int | None = ..., k
 def normal(mean: _float, std: _float, size: Sequence[_int] | _int, *, generator: Generator | Handle | None = ..., dtype: _dtype | None = ..., device: DeviceLike | None = ..., out: Tensor | None = ..., layout: _layout | None = ..., pin_memory: _bool | None = ..., requires_grad: _bool = ...) -> Tensor: 'Normal values with the given means and standard deviations.'
 @overload
 def normal(mean: Tensor | _complex, std: Tensor | _complex = ..., *, generator: Generator | Handle | None = ..., out: Tensor | None = ...) -> Tensor: ...
-def not_equal(input: Tensor | _complex, other: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: 'Where `input != other`.'
+def not_equal(input: Tensor, other: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: 'Where `input != other`.'
 def not_equal_(input: Tensor, other: Tensor | _complex) -> Tensor: 'In place: Where `input != other`.'
 def numel(input: Tensor) -> _int: 'The number of elements.'
 @overload
@@ -451,7 +474,10 @@ def pixel_shuffle(input: Tensor, upscale_factor: _int) -> Tensor: 'Moves channel
 def pixel_unshuffle(input: Tensor, downscale_factor: _int) -> Tensor: 'Moves blocks of pixels into channels.'
 def polar(abs: Tensor, angle: Tensor, *, out: Tensor | None = ...) -> Tensor: '`abs * exp(angle * i)`.'
 def positive(input: Tensor) -> Tensor: 'The tensor itself.'
-def pow(input: Tensor | _complex, exponent: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: '`input` to the power of `exponent`.'
+@overload
+def pow(input: Tensor, exponent: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: '`input` to the power of `exponent`.'
+@overload
+def pow(input: _complex, exponent: Tensor, *, out: Tensor | None = ...) -> Tensor: ...
 def pow_(input: Tensor, exponent: Tensor | _complex) -> Tensor: 'In place: `input` to the power of `exponent`.'
 def prelu(input: Tensor, weight: Tensor) -> Tensor: 'A leaky ReLU with one learned slope, or one for each channel.'
 def prod(input: Tensor, dim: _int | None = ..., keepdim: _bool = ..., *, dtype: _dtype | None = ..., out: Tensor | None = ...) -> Tensor: 'The product over `dim`, or over everything.'
@@ -486,7 +512,10 @@ def reciprocal(input: Tensor, *, out: Tensor | None = ...) -> Tensor: '`1 / inpu
 def reciprocal_(input: Tensor) -> Tensor: 'In place: `1 / input`.'
 def relu(input: Tensor) -> Tensor: '`max(x, 0)`.'
 def relu_(input: Tensor) -> Tensor: 'In place: `max(x, 0)`.'
-def remainder(input: Tensor | _complex, other: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: "The remainder with the sign of `other`, as Python's `%` gives."
+@overload
+def remainder(input: Tensor, other: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: "The remainder with the sign of `other`, as Python's `%` gives."
+@overload
+def remainder(input: _complex, other: Tensor, *, out: Tensor | None = ...) -> Tensor: ...
 def remainder_(input: Tensor, other: Tensor | _complex) -> Tensor: "In place: The remainder with the sign of `other`, as Python's `%` gives."
 @overload
 def repeat_interleave(input: Tensor, repeats: Tensor, dim: _int | None = ..., *, output_size: _int | None = ...) -> Tensor: 'Repeats each slice along `dim`, or each element, several times in a row.'
@@ -507,7 +536,7 @@ def round_(input: Tensor, *, decimals: _int = ...) -> Tensor: 'In place: Rounds 
 def row_stack(tensors: Sequence[Tensor], *, out: Tensor | None = ...) -> Tensor: 'Joins along dimension 0, with vectors as rows.'
 def rsqrt(input: Tensor, *, out: Tensor | None = ...) -> Tensor: '`1 / sqrt(input)`.'
 def rsqrt_(input: Tensor) -> Tensor: 'In place: `1 / sqrt(input)`.'
-def rsub(input: Tensor | _complex, other: Tensor | _complex, *, alpha: _complex = ...) -> Tensor: '`other - alpha * input`.'
+def rsub(input: Tensor, other: Tensor | _complex, *, alpha: _complex = ...) -> Tensor: '`other - alpha * input`.'
 def scalar_tensor(s: _complex, *, dtype: _dtype | None = ..., device: DeviceLike | None = ..., layout: _layout | None = ..., pin_memory: _bool | None = ..., requires_grad: _bool = ...) -> Tensor: 'A 0-d tensor.'
 @overload
 def scatter(input: Tensor, dim: _int, index: Tensor, src: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: 'Writes `src` at `index` along `dim`: the inverse of `gather`.'
@@ -629,7 +658,10 @@ def vstack(tensors: Sequence[Tensor], *, out: Tensor | None = ...) -> Tensor: 'J
 def where(condition: Tensor, input: Tensor | _complex, other: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: '`input` where `condition` is true and `other` elsewhere; alone, the indices where it is true.'
 @overload
 def where(condition: Tensor) -> tuple[Tensor, ...]: ...
-def xlogy(input: Tensor | _complex, other: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: '`input * log(other)`, and 0 where `input` is 0.'
+@overload
+def xlogy(input: Tensor, other: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: '`input * log(other)`, and 0 where `input` is 0.'
+@overload
+def xlogy(input: _complex, other: Tensor, *, out: Tensor | None = ...) -> Tensor: ...
 def xlogy_(input: Tensor, other: Tensor | _complex) -> Tensor: 'In place: `input * log(other)`, and 0 where `input` is 0.'
 def zero_(input: Tensor) -> Tensor: 'Sets every element to zero.'
 @overload

@@ -102,7 +102,7 @@ def backward(
 
 def grad(
     outputs: Tensors,
-    inputs: Tensors,
+    inputs: Tensors | dict[str, Tensor],
     grad_outputs: Gradients = None,
     retain_graph: bool | None = None,
     create_graph: bool = False,
@@ -110,7 +110,7 @@ def grad(
     allow_unused: bool | None = None,
     is_grads_batched: bool = False,
     materialize_grads: bool = False,
-) -> tuple[Tensor, ...]:
+) -> Any:
     """The gradient of `outputs` with respect to each of `inputs`. No `grad` attribute changes."""
     if materialize_grads and allow_unused is False:
         raise ValueError(
@@ -118,7 +118,7 @@ def grad(
         )
     ends, starts, seeds = _as_tuple(outputs), _as_tuple(inputs), _as_tuple(grad_outputs)
     if not starts:
-        raise ValueError("grad requires non-empty inputs.")
+        raise RuntimeError("`inputs` argument to `grad()` cannot be empty.")
     allow_unused = bool(allow_unused or materialize_grads)
     if is_grads_batched:
         rows = [
@@ -135,4 +135,4 @@ def grad(
         grads = tuple(
             zero if found is None else found for found, zero in zip(grads, zeros, strict=True)
         )
-    return grads
+    return dict(zip(inputs, grads, strict=True)) if isinstance(inputs, dict) else grads

@@ -17,6 +17,8 @@ pub enum Kind {
     Int,
     Float,
     Bool,
+    /// A flag that PyTorch only tests for truth, so that a number or `None` serves too.
+    Truth,
     Text,
     DType,
     Device,
@@ -79,6 +81,7 @@ impl Kind {
         let real = |scalar: &Scalar| scalar.category() != Category::Complex;
         match (self, value) {
             (Self::Float, Value::Scalar(scalar)) if real(scalar) => Fit::Exact,
+            (Self::Truth, Value::Scalar(_) | Value::None) => Fit::Exact,
             (Self::Generator, Value::Opaque(object)) if object.is::<Generator>() => Fit::Exact,
             (Self::Floats, Value::Scalar(scalar)) if real(scalar) => Fit::Converted,
             (Self::Device, Value::None | Value::Text(_) | Value::Scalar(Scalar::Int(_))) => {
@@ -138,7 +141,7 @@ impl Kind {
             Self::Scalar => "number",
             Self::Int => "int",
             Self::Float => "float",
-            Self::Bool => "bool",
+            Self::Bool | Self::Truth => "bool",
             Self::Text => "str",
             Self::DType => "dtype",
             Self::Device => "device",
@@ -194,7 +197,7 @@ arguments! {
     Scalar: Scalar { Value::Scalar(scalar) => *scalar }
     i64: Int { Value::Scalar(scalar) => scalar.to_i64() }
     f64: Float { Value::Scalar(scalar) => scalar.to_f64() }
-    bool: Bool { Value::Scalar(scalar) => scalar.is_nonzero() }
+    bool: Bool { Value::Scalar(scalar) => scalar.is_nonzero(), Value::None => false }
     &'a str: Text { Value::Text(text) => text }
     DType: DType { Value::DType(dtype) => *dtype }
     Device: Device { Value::Device(device) => *device }

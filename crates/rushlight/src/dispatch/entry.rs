@@ -79,7 +79,10 @@ impl Entry {
         let inside = self.returns.strip_prefix('(').and_then(|text| text.strip_suffix(')'));
         let fields: Vec<_> =
             inside.iter().flat_map(|text| text.split(',')).map(str::trim).collect();
-        if fields.iter().any(|field| field.is_empty() || field.contains("Tensor")) {
+        if fields
+            .iter()
+            .any(|field| field.is_empty() || field.contains("Tensor") || field.contains('?'))
+        {
             return Vec::new();
         }
         fields

@@ -82,8 +82,12 @@ impl Overload {
             // Every tensor is strided, and no device copies faster from pinned memory.
             derive("layout", Kind::Layout, "None");
             derive("pin_memory", Kind::Bool, "None");
-            derive("requires_grad", Kind::Bool, "false")
+            derive("requires_grad", Kind::Truth, "false")
         });
+        if function.namespace == "functional" {
+            let flags = parameters.iter_mut().filter(|parameter| parameter.kind == Kind::Bool);
+            flags.for_each(|flag| flag.kind = Kind::Truth);
+        }
         assert!(parameters.len() <= MAX_PARAMETERS, "{} has too many parameters", entry.name);
 
         let sole_sizes = positions.len() == 1 + usize::from(function.is_bound())

@@ -14,7 +14,7 @@ ops! {
     numel(input: &Tensor) -> int [torch method(numel, nelement)] => Ok(input.numel());
     /// The step in the storage from one element to the next, along each dimension or along one.
     stride(input: &Tensor, dim: i64) -> int [method] => stride(input, dim);
-    stride(input: &Tensor) -> [int] [method] => Ok(input.strides().to_vec());
+    stride(input: &Tensor, dim: Option<i64> = None) -> [int] [method] => dim.map_or(Ok(input.strides().to_vec().into()), |dim| stride(input, dim).map(Output::from));
     /// The place of the first element in the storage, counted in elements.
     storage_offset(input: &Tensor) -> int [method] => Ok(input.storage_offset());
     /// The type of the elements.

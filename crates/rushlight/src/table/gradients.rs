@@ -43,10 +43,10 @@ ops! {
     is_inference_mode_enabled() -> bool [torch] => Ok(autograd::is_inference_mode());
     /// Sets whether this thread records operations, and gives the previous setting.
     swap_grad_mode(mode: bool) -> bool [native]
-        => Ok((autograd::is_grad_enabled(), autograd::set_grad_enabled(mode)).0);
+        => Ok(swap(autograd::is_grad_enabled, autograd::set_grad_enabled, mode));
     /// Sets the flag of inference mode alone, and gives the previous setting.
     swap_inference_mode(mode: bool) -> bool [native]
-        => Ok((autograd::is_inference_mode(), autograd::set_inference_mode(mode)).0);
+        => Ok(swap(autograd::is_inference_mode, autograd::set_inference_mode, mode));
     /// Sets whether tangents are propagated, and gives the previous setting.
     swap_forward_mode(mode: bool) -> bool [native] => Ok(autograd::set_forward_enabled(mode));
 
@@ -110,6 +110,12 @@ ops! {
     tangent(input: &Tensor, level: i64) -> (Tensor?) [native] => Ok(input.tangent(level as usize));
     /// Gives a tensor a tangent.
     set_tangent(input: &Tensor, tangent: &Tensor, level: i64) -> None [native] => input.set_tangent(tangent, level as usize);
+}
+
+fn swap(get: fn() -> bool, set: fn(bool), mode: bool) -> bool {
+    let previous = get();
+    set(mode);
+    previous
 }
 
 /// A node's identity, its name, the host's object if it is a custom function, and its handle.

@@ -16,11 +16,11 @@ ops! {
     /// Waits until a device has finished its work.
     synchronize(device: Device) -> None [native reads] => engine::block_on(engine::synchronize(device));
     /// Frees the buffers that a device keeps for reuse.
-    empty_cache(device: Device) -> None [native reads] => Ok(engine::empty_cache(device));
+    empty_cache(device: Device) -> None [native reads] => { engine::empty_cache(device); Ok(()) };
     /// Whether operations are fused.
     fusion() -> bool [native] => Ok(engine::fusion());
     /// Turns fusion on or off.
-    set_fusion(on: bool) -> None [native] => Ok(engine::set_fusion(on));
+    set_fusion(on: bool) -> None [native] => { engine::set_fusion(on); Ok(()) };
     /// The number of threads that the CPU device uses.
     get_num_threads() -> int [torch] => Ok(engine::num_threads());
     /// Sets the number of threads that the CPU device uses.
@@ -33,7 +33,7 @@ ops! {
     /// The most bytes that all devices have held at once.
     peak_bytes() -> int [native] => Ok(engine::totals().peak_bytes);
     /// Restarts the record of peak memory.
-    reset_peak_bytes() -> None [native] => Ok(engine::reset_peak_bytes());
+    reset_peak_bytes() -> None [native] => { engine::reset_peak_bytes(); Ok(()) };
     /// The adapter's name, API, driver, whether it is software, and its features.
     gpu_info() -> any [native reads]
         => engine::gpu_info().map(|gpu| (gpu.name, gpu.api, gpu.driver, gpu.is_software, gpu.features));
@@ -41,7 +41,7 @@ ops! {
     /// The device that a name stands for; the default device if there is no name.
     resolve_device(device: Device = None) -> device [native] => Ok(device);
     /// Sets this thread's default device.
-    set_default_device(device: Device) -> None [native] => Ok(dispatch::set_default_device(device));
+    set_default_device(device: Device) -> None [native] => { dispatch::set_default_device(device); Ok(()) };
     /// Chooses what `"cuda"` names: `"auto"`, `"webgpu"` or `"none"`.
     set_cuda_alias(choice: &str) -> None [native] => cuda_alias(choice).map(dispatch::set_cuda_alias);
     /// Whether `"cuda"` names the WebGPU device.
@@ -50,7 +50,7 @@ ops! {
     autocast_dtype(device: Device) -> (dtype?) [native] => Ok(dispatch::autocast_dtype(device));
     /// Turns autocast on or off.
     set_autocast_dtype(device: Device, dtype: Option<DType>) -> None [native]
-        => Ok(dispatch::set_autocast_dtype(device, dtype));
+        => { dispatch::set_autocast_dtype(device, dtype); Ok(()) };
 
     /// A number that no other living storage has.
     storage_id(input: &Tensor) -> int [native] => Ok(input.storage().id());
@@ -72,7 +72,7 @@ ops! {
     generator(seed: Option<Scalar>) -> any [native]
         => Ok(hold(seed.map_or_else(Generator::global, |seed| Generator::new(seed.to_i64() as u64))));
     /// Restarts a generator.
-    seed_generator(generator: &Generator, seed: Scalar) -> None [native] => Ok(generator.manual_seed(seed.to_i64() as u64));
+    seed_generator(generator: &Generator, seed: Scalar) -> None [native] => { generator.manual_seed(seed.to_i64() as u64); Ok(()) };
     /// The seed that a generator started from.
     initial_seed(generator: &Generator) -> int [native] => Ok(generator.initial_seed());
     /// A generator's state, as a vector of bytes.
