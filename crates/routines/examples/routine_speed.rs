@@ -1,5 +1,5 @@
 //! Times the routines on shapes from common models, to guide tuning. An argument selects the cases
-//! whose names contain it:
+//! whose names contain it, and any second one repeats them for long enough to profile:
 //!
 //! ```text
 //! RUSHLIGHT_NUM_THREADS=1 cargo run --release --example routine_speed conv
@@ -145,6 +145,12 @@ fn time(name: &str, multiply_adds: usize, routine: Routine, layouts: &[&Layout],
     let [a, b, c] = &[[24, 64], [64, 64], [24, 64]].map(|shape| Layout::contiguous(&shape));
     let (mut reference, mut case) =
         (timer(Routine::Matmul, &[a, b, c], 2), timer(routine, layouts, inputs));
+    if std::env::args().nth(2).is_some() {
+        let mut seconds = 0.0;
+        while seconds < 0.4 {
+            seconds += case();
+        }
+    }
     let (start, mut least, mut ratios) = (Instant::now(), f64::INFINITY, Vec::new());
     while ratios.len() < 9 || start.elapsed() < Duration::from_millis(60) {
         let unit = (0..8).map(|_| reference()).skip(1).sum::<f64>() / (7.0 * 24.0 * 64.0 * 64.0);

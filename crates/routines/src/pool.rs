@@ -7,7 +7,8 @@ use rushlight_ir::{Result, Window};
 use crate::matrix::Matrix;
 use crate::operand::Operand;
 use crate::real::Real;
-use crate::simd::{Kernels, PoolRow};
+use crate::scratch::Scratch;
+use crate::simd::{Challenge, EXACT_COUNT, Kernels};
 use crate::tasks::{self, SCALAR_COST};
 
 const HALVING: Window =
@@ -25,10 +26,13 @@ pub fn max_pool<T: Real>(
     let (x, y, indices) = (volumes(x), volumes(y), volumes(indices));
     let halving = *window == HALVING
         && input[0] == 1
-        && u32::try_from(x.cols()).is_ok()
+        && x.cols() <= EXACT_COUNT
         && (1..3).all(|axis| 2 * output[axis] <= input[axis]);
-    let cost = y.cols() * window.size.iter().product::<usize>() * SCALAR_COST / 2;
+    let taps: usize = window.size.iter().product();
+    let by_tap = output[2] >= window.size[2] && taps < EXACT_COUNT;
+    let cost = y.cols().saturating_mul(taps).saturating_mul(SCALAR_COST / 2);
     tasks::share(x.rows(), cost, &|volumes| {
+        let mut labels = Scratch::new(if by_tap && !halving { y.cols() } else { 0 })?;
         for volume in volumes {
             let (x, y, indices) = (x.row(volume), y.row(volume), indices.row(volume));
             if halving {
@@ -38,8 +42,10 @@ pub fn max_pool<T: Real>(
                     y.reshape(rows, cols),
                     indices.reshape(rows, cols),
                 );
+            } else if by_tap {
+                pool_by_tap(kernels, &axes, x, [y, labels.flat()], indices);
             } else {
-                pool_volume(kernels, &axes, x, y, indices);
+                pool_by_window(&axes, x, y, indices);
             }
         }
         Ok(())
@@ -116,63 +122,98 @@ impl Axis {
     }
 }
 
-fn pool_volume<T: Real>(
+/// Offers each place of the window to all the windows at once, a row of them at a time.
+fn pool_by_tap<T: Real>(
     kernels: &Kernels<T>,
-    [depth, height, width]: &[Axis; 3],
+    axes: &[Axis; 3],
     x: Matrix<T>,
-    y: Matrix<T>,
+    results: [Matrix<T>; 2],
     indices: Matrix<i64>,
 ) {
+    let [depth, height, width] = axes;
     let (rows, cols) = (depth.windows.len() * height.windows.len(), width.windows.len());
-    let (y, indices) = (y.reshape(rows, cols), indices.reshape(rows, cols));
-    let line_start = |layer: usize, row: usize| (layer * height.input + row) * width.input;
-    let windows = depth
-        .windows
-        .iter()
-        .flat_map(|&layers| height.windows.iter().map(move |&rows| (layers, rows)));
-    for (at, (layers, rows)) in windows.enumerate() {
-        let (best, best_indices) = (y.row(at), indices.row(at));
-        best.fill(T::NEG_INFINITY);
-        for (col, &(first, _)) in width.windows.iter().enumerate() {
-            best_indices.set(0, col, (line_start(layers.0, rows.0) + first) as i64);
-        }
-        for layer in depth.coordinates(layers) {
-            for row in height.coordinates(rows) {
-                if cols < width.taps.len() {
-                    challenge_by_window(width, x, line_start(layer, row), best, best_indices);
-                    continue;
-                }
-                for (windows, first) in &width.taps {
-                    let index = line_start(layer, row) + first;
-                    kernels.challenge(&PoolRow {
-                        best: best.col_block(windows.clone()),
-                        best_indices: best_indices.col_block(windows.clone()),
-                        candidates: x.arrange(index, [1, windows.len()], [0, width.stride]),
-                        index,
+    let [best, labels] = results.map(|all| all.reshape(rows, cols));
+    best.fill(T::NEG_INFINITY);
+    labels.fill(T::of(-1.0));
+    // For each label, how far its candidate is from the window's unpadded corner.
+    let mut shifts = Vec::new();
+    let corner = |layer: usize, row: usize, col: usize| {
+        ((layer * depth.stride * height.input + row * height.stride) * width.input
+            + col * width.stride) as i64
+    };
+    for (layers, first_layer) in &depth.taps {
+        for (rows, first_row) in &height.taps {
+            for (cols, first_col) in &width.taps {
+                let first =
+                    ((first_layer * height.input + first_row) * width.input + first_col) as i64;
+                let (shift, label) = (
+                    first - corner(layers.start, rows.start, cols.start),
+                    T::of(shifts.len() as f64),
+                );
+                shifts.push(shift);
+                for (layer, row) in
+                    layers.clone().flat_map(|layer| rows.clone().map(move |row| (layer, row)))
+                {
+                    let at = layer * height.windows.len() + row;
+                    let [best, labels] =
+                        [best, labels].map(|all| all.block(at..at + 1, cols.clone()));
+                    let candidates =
+                        x.col_block((corner(layer, row, cols.start) + shift) as usize..x.cols());
+                    kernels.challenge(&Challenge {
+                        best,
+                        labels,
+                        candidates,
+                        stride: width.stride,
+                        label,
                     });
                 }
             }
         }
     }
+    let indices = indices.reshape(rows, cols);
+    for at in 0..rows {
+        let (layer, row) = (at / height.windows.len(), at % height.windows.len());
+        let first_line =
+            (depth.windows[layer].0 * height.input + height.windows[row].0) * width.input;
+        for (col, &(first, _)) in width.windows.iter().enumerate() {
+            // A window that holds only -inf points at its first element.
+            let shift = shifts.get(labels.get(at, col).to_i32() as usize);
+            indices.set(
+                at,
+                col,
+                shift.map_or((first_line + first) as i64, |shift| corner(layer, row, col) + shift),
+            );
+        }
+    }
 }
 
-/// Offers one line of the input to a few wide windows.
-fn challenge_by_window<T: Real>(
-    width: &Axis,
+/// Searches one window after another, which suits a few wide ones.
+fn pool_by_window<T: Real>(
+    [depth, height, width]: &[Axis; 3],
     x: Matrix<T>,
-    line_start: usize,
-    best: Matrix<T>,
+    y: Matrix<T>,
     indices: Matrix<i64>,
 ) {
-    for (col, &window) in width.windows.iter().enumerate() {
-        let mut winner = (best.get(0, col), indices.get(0, col));
-        for index in width.coordinates(window).map(|at| line_start + at) {
-            let candidate = x.get(0, index);
-            if candidate > winner.0 || candidate.is_nan() {
-                winner = (candidate, index as i64);
+    let line_start = |layer: usize, row: usize| (layer * height.input + row) * width.input;
+    let lines = depth
+        .windows
+        .iter()
+        .flat_map(|&layers| height.windows.iter().map(move |&rows| (layers, rows)));
+    let windows = lines
+        .flat_map(|(layers, rows)| width.windows.iter().map(move |&cols| (layers, rows, cols)));
+    for (at, (layers, rows, cols)) in windows.enumerate() {
+        let mut winner = (T::NEG_INFINITY, line_start(layers.0, rows.0) + cols.0);
+        for layer in depth.coordinates(layers) {
+            for row in height.coordinates(rows) {
+                for index in width.coordinates(cols).map(|col| line_start(layer, row) + col) {
+                    let candidate = x.get(0, index);
+                    if candidate > winner.0 || candidate.is_nan() {
+                        winner = (candidate, index);
+                    }
+                }
             }
         }
-        best.set(0, col, winner.0);
-        indices.set(0, col, winner.1);
+        y.set(0, at, winner.0);
+        indices.set(0, at, winner.1 as i64);
     }
 }

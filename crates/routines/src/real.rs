@@ -29,6 +29,11 @@ pub trait Real:
     fn exp(self) -> Self;
     fn ln(self) -> Self;
     fn is_nan(self) -> bool;
+    /// Saturates, and truncates toward zero.
+    fn to_i32(self) -> i32;
+    /// # Safety
+    /// The number must fit.
+    unsafe fn to_i32_unchecked(self) -> i32;
 }
 
 macro_rules! real {
@@ -60,6 +65,17 @@ macro_rules! real {
             #[inline(always)]
             fn is_nan(self) -> bool {
                 $real::is_nan(self)
+            }
+
+            #[inline(always)]
+            fn to_i32(self) -> i32 {
+                self as i32
+            }
+
+            #[inline(always)]
+            unsafe fn to_i32_unchecked(self) -> i32 {
+                // SAFETY: the caller's promise.
+                unsafe { self.to_int_unchecked() }
             }
         }
     };

@@ -16,6 +16,9 @@ use crate::loops::copy::{self, Plane};
 use crate::loops::random::Stream;
 use crate::loops::{LANES, Operands};
 
+/// From this many values on, running a loop twice is cheaper than copying all its results.
+const MIN_SPLIT_STORE: usize = 256;
+
 #[derive(Clone, Copy)]
 #[repr(align(64))]
 pub struct CacheLine(#[expect(dead_code)] [u8; 64]);
@@ -153,38 +156,44 @@ impl Machine<'_> {
                 let offset = op.register as usize + op.register_step as usize * self.progress.0;
                 let register = self.registers.add(offset);
                 *slots.add(op.slot as usize) = match op.action {
+                    Action::Lanes { run, store: NO_WALK } => {
+                        run(register, 0, lanes_of(op, count), operands);
+                        register
+                    }
                     Action::Lanes { run, store } => {
-                        // All the copies of a lone number are worked out.
-                        let lanes = if op.width == Width::One { LANES } else { count };
-                        if store == NO_WALK {
-                            run(register, lanes, operands);
-                            register
-                        } else if self.walk(store).dense && count.is_multiple_of(LANES) {
-                            let place = self.place(self.walk(store));
-                            run(place, count, operands);
+                        let (walk, whole) = (self.walk(store), count / LANES * LANES);
+                        let place = self.place(walk);
+                        if walk.dense && whole == count {
+                            run(place, 0, count, operands);
+                            place
+                        } else if count >= MIN_SPLIT_STORE
+                            && self.serves_as_register(walk, place, count)
+                        {
+                            run(place, 0, whole, operands);
+                            let (done, left) = (whole * walk.size, (count - whole) * walk.size);
+                            run(register.add(done), whole, LANES, operands);
+                            place.add(done).copy_from_nonoverlapping(register.add(done), left);
                             place
                         } else {
-                            run(register, lanes, operands);
+                            run(register, 0, lanes_of(op, count), operands);
                             self.store(store, register, count);
                             register
                         }
                     }
                     Action::Load { walk, copy } => {
                         let walk = self.walk(walk);
-                        let ((buffer, bytes), place) =
-                            (self.buffers[walk.buffer], self.place(walk));
-                        // Loops read whole vectors, which must not leave the buffer.
-                        let read = count.next_multiple_of(LANES) * walk.size;
-                        let fits =
-                            op.width == Width::One || place.addr() + read <= buffer.addr() + bytes;
-                        if walk.dense && fits && !copy {
+                        let place = self.place(walk);
+                        // A lone number is read by nothing but the loop that copies it.
+                        if !copy
+                            && (op.width == Width::One
+                                || self.serves_as_register(walk, place, count))
+                        {
                             place
+                        } else if walk.dense {
+                            register.copy_from_nonoverlapping(place, count * walk.size);
+                            register
                         } else {
-                            if walk.dense {
-                                register.copy_from_nonoverlapping(place, count * walk.size);
-                            } else {
-                                walk.load(&self.block, buffer, register);
-                            }
+                            walk.load(&self.block, self.buffers[walk.buffer].0, register);
                             register
                         }
                     }
@@ -295,6 +304,14 @@ impl Machine<'_> {
         self.buffers[walk.buffer].0.wrapping_offset(walk.origin(&self.block) * walk.size as isize)
     }
 
+    /// Whether loops can read the block where it lies. Their last vector must not leave the buffer.
+    #[inline]
+    fn serves_as_register(&self, walk: &Walk, place: *mut u8, count: usize) -> bool {
+        let (buffer, bytes) = self.buffers[walk.buffer];
+        walk.dense
+            && place.addr() + count.next_multiple_of(LANES) * walk.size <= buffer.addr() + bytes
+    }
+
     unsafe fn store(&self, walk: u32, values: *const u8, count: usize) {
         let walk = self.walk(walk);
         // SAFETY: see `Machine`; blocks do not overlap, and each belongs to one thread.
@@ -306,4 +323,10 @@ impl Machine<'_> {
             }
         }
     }
+}
+
+/// How many lanes a loop works out: for a lone number, all its copies.
+#[inline]
+fn lanes_of(op: &Op, count: usize) -> usize {
+    if op.width == Width::One { LANES } else { count }
 }

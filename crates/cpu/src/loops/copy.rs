@@ -115,8 +115,8 @@ unsafe fn copy_elements<T: Copy>(to: *mut T, from: *const T, plane: &Plane) {
 /// The loop that repeats the first element of its operand.
 pub fn splat(isa: Isa, size: usize) -> Loop {
     Loop::Lanes(sized!(size, T => {
-        versions!(isa, T, |out: *mut u8, count: usize, operands: Operands| {
-            let [value] = { operands }.next::<T>(1).read();
+        versions!(isa, T, |out: *mut u8, _first: usize, count: usize, operands: Operands| {
+            let [value] = { operands }.next::<T>(0, 1).read();
             for vector in 0..count.div_ceil(LANES) {
                 out.cast::<[T; LANES]>().add(vector).write_unaligned([value; LANES]);
             }

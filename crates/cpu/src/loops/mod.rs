@@ -51,9 +51,9 @@ macro_rules! lanes {
         $crate::loops::Loop::Lanes(versions!(
             $isa,
             $r,
-            |out: *mut u8, count: usize, operands: $crate::loops::Operands| {
+            |out: *mut u8, first: usize, count: usize, operands: $crate::loops::Operands| {
                 let mut operands = operands;
-                $(let mut $x = operands.next::<$t>(W);)+
+                $(let mut $x = operands.next::<$t>(first, W);)+
                 let mut out = out.cast::<[$r; W]>();
                 for _ in 0..count.div_ceil(W) {
                     $(let $x: [$t; W] = $x.read();)+
@@ -90,7 +90,7 @@ macro_rules! each {
             mut operands: $crate::loops::Operands,
             $fault: &mut Option<rushlight_ir::Fault>,
         ) {
-            $(let mut $x = operands.next::<$t>(1);)+
+            $(let mut $x = operands.next::<$t>(0, 1);)+
             for index in 0..count {
                 $(let [$x] = $x.read();)+
                 out.cast::<$r>().add(index).write($body);
@@ -127,11 +127,12 @@ pub const fn lane_size(ty: Ty) -> usize {
     }
 }
 
-pub type LanesFn = unsafe fn(*mut u8, usize, Operands);
+/// A function of `(out, first, count, operands)`, where `out` takes the results from `first` on.
+pub type LanesFn = unsafe fn(*mut u8, usize, usize, Operands);
+/// A function of `(out, count, operands, fault)`.
 pub type ExactFn = unsafe fn(*mut u8, usize, Operands, &mut Option<Fault>);
 
-/// A function of `(out, count, operands)`. `out` may be one of the operands, but overlaps none
-/// in any other way.
+/// The output of a loop may be one of its operands, but overlaps none in any other way.
 #[derive(Clone, Copy)]
 pub enum Loop {
     /// May read and write up to the next multiple of [`LANES`].
@@ -157,18 +158,19 @@ pub struct Operands {
 }
 
 impl Operands {
-    /// The next input, to be read `lanes` at a time.
+    /// The next input, to be read `lanes` at a time from its value `first` on.
     ///
     /// # Safety
     /// The list has another operand, and its slot is set.
     #[inline(always)]
-    unsafe fn next<T>(&mut self, lanes: usize) -> Cursor<T> {
+    unsafe fn next<T>(&mut self, first: usize, lanes: usize) -> Cursor<T> {
         // SAFETY: as the caller promises.
         unsafe {
             let Operand { slot, step } = *self.list;
             self.list = self.list.add(1);
-            let stride = step as usize * lanes * size_of::<T>();
-            Cursor { at: *self.slots.add(slot as usize), stride, lane: PhantomData }
+            let step = step as usize * size_of::<T>();
+            let at = (*self.slots.add(slot as usize)).add(first * step);
+            Cursor { at, stride: lanes * step, lane: PhantomData }
         }
     }
 }

@@ -100,7 +100,7 @@ fn compact<'a, T: Real>(
     block: Matrix<'a, T>,
     room: Matrix<'a, T>,
 ) -> Matrix<'a, T> {
-    if !(block.pitch().unsigned_abs() * size_of::<T>()).is_multiple_of(1024) {
+    if !(block.pitch().unsigned_abs() * size_of::<T>()).is_multiple_of(512) {
         return block;
     }
     let copy = room.reshape(block.rows(), block.cols());

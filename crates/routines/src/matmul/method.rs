@@ -7,11 +7,12 @@ use rushlight_ir::Result;
 use crate::matrix::Matrix;
 use crate::real::Real;
 use crate::scratch::Scratch;
-use crate::simd::{Kernels, Rows, Sweep, TILE_ROWS};
+use crate::simd::{Kernels, Rows, STREAMED_ROWS, Sweep, TILE_ROWS};
 use crate::tasks::{chunks, even_size};
 
-/// The size of a packed block of the right operand, which stays in the second-level cache.
-const BLOCK_BYTES: usize = 256 << 10;
+/// The vectors in a packed block of the right operand, which stays in the second-level cache:
+/// 256 KiB with AVX2, and twice that on machines with AVX-512, whose caches are larger.
+const BLOCK_VECTORS: usize = 8192;
 /// The longest sum that a tile makes at once.
 const DEPTH: usize = 512;
 /// How many rows of a transposed left operand are packed at once: whole tiles and cache lines.
@@ -80,9 +81,11 @@ impl Method {
             Self::FewColumns
         } else if rows <= TILE_ROWS && right.step() == 1 && cols > 4 * kernels.panel {
             // The right operand is read once, where it is: few enough rows at a time to stream.
-            Self::Tiled { depth: 16 }
+            Self::Tiled { depth: STREAMED_ROWS }
         } else {
-            Self::Tiled { depth: even_size(depth, DEPTH, 8) }
+            // Shorter sums make wider blocks, so a transposed left operand is packed less often.
+            let limit = if left.step() == 1 { DEPTH } else { DEPTH / 2 };
+            Self::Tiled { depth: even_size(depth, limit, 8) }
         }
     }
 
@@ -135,13 +138,18 @@ fn tiled<T: Real>(kernels: &Kernels<T>, mut product: Product<T>, depth: usize) -
     let Product { out, left, right, .. } = product;
     let ([rows, cols], depth) = (out.shape(), depth.min(left.cols()));
     let footprint = |stride: isize| depth * stride.unsigned_abs() * size_of::<T>();
-    let width = even_size(cols, (BLOCK_BYTES / size_of::<T>() / depth).min(2048), kernels.panel);
+    let width =
+        even_size(cols, (BLOCK_VECTORS * kernels.lanes.max(4) / depth).min(2048), kernels.panel);
 
     // Packing repays itself only if the operand is used often, and is spread too wide to be cached.
-    let pack_right =
-        right.step() != 1 || (rows > 2 * TILE_ROWS && footprint(right.pitch()) > 32 << 10);
+    let spread = match rows {
+        ..=12 => false,
+        13..=128 => footprint(right.pitch()) > (32 << 10).max(512 * depth),
+        _ => footprint(right.pitch()) > 32 << 10,
+    };
+    let pack_right = right.step() != 1 || spread;
     let pack_left =
-        left.step() != 1 && width > 2 * kernels.panel && footprint(left.step()) > 32 << 10;
+        left.step() != 1 && width > kernels.panel.max(32) && footprint(left.step()) > 64 << 10;
     let in_place = if pack_right { 0 } else { cols - cols % kernels.lanes };
     let left_pitch = (depth + 16).next_multiple_of(16);
     let lens = [

@@ -1,7 +1,7 @@
 //! Copying, transposing and adding matrices.
 
 use super::Kernels;
-use super::vector::{Isa, Vector};
+use super::vector::{Isa, Vector, prefetch};
 use crate::matrix::Matrix;
 use crate::real::Real;
 
@@ -77,20 +77,7 @@ unsafe fn copy<V: Vector>(to: &Matrix<V::Element>, from: &Matrix<V::Element>) {
                         }
                     }
                 } else if to.step() == 1 && from.pitch() == 1 && rows >= side && cols >= side {
-                    // Two squares side by side fill whole cache lines of `to`.
-                    for pair in (0..cols).step_by(2 * side) {
-                        for row in (0..rows).step_by(side) {
-                            for col in (pair..cols.min(pair + 2 * side)).step_by(side) {
-                                let (row, col) = (row.min(rows - side), col.min(cols - side));
-                                transpose::<V>(
-                                    to.address(row, col),
-                                    to.pitch(),
-                                    from.address(row, col),
-                                    from.step(),
-                                );
-                            }
-                        }
-                    }
+                    transpose_all::<V>(to, from, side);
                 } else {
                     for row in 0..rows {
                         for col in 0..cols {
@@ -101,6 +88,46 @@ unsafe fn copy<V: Vector>(to: &Matrix<V::Element>, from: &Matrix<V::Element>) {
             }
         },
     )
+}
+
+/// Copies from dense columns to dense rows, both at least `side` long.
+#[inline(always)]
+unsafe fn transpose_all<V: Vector>(to: Matrix<V::Element>, from: Matrix<V::Element>, side: usize) {
+    // The matrix whose lines lie further apart is the less likely to be cached. It is walked along
+    // its lines, in few streams, while the lines that come next are fetched.
+    let (mut lens, mut to_steps, mut from_steps) = (to.shape(), [to.pitch(), 1], [1, from.step()]);
+    let (mut far, mut spacing) = (to.address(0, 0), to.pitch());
+    if from.step().abs() > to.pitch().abs() {
+        (far, spacing) = (from.address(0, 0), from.step());
+        (lens, to_steps, from_steps) = ([lens[1], lens[0]], [1, to.pitch()], [from.step(), 1]);
+    }
+    let lead = (if lens[1] <= 64 { 2 * side } else { side }) as isize;
+    let mut outer = 0;
+    while outer < lens[0] {
+        let (first, mut inner) = (outer.min(lens[0] - side) as isize, 0);
+        let target = to.address(0, 0).wrapping_offset(first * to_steps[0]);
+        let source = from.address(0, 0).wrapping_offset(first * from_steps[0]);
+        let coming = far.wrapping_offset((first + lead) * spacing);
+        while inner < lens[1] {
+            let at = inner.min(lens[1] - side) as isize;
+            if (inner * size_of::<V::Element>()).is_multiple_of(64) {
+                for line in 0..side as isize {
+                    prefetch(coming.wrapping_offset(line * spacing + at));
+                }
+            }
+            // SAFETY: the square lies within the matrices.
+            unsafe {
+                transpose::<V>(
+                    target.offset(at * to_steps[1]),
+                    to.pitch(),
+                    source.offset(at * from_steps[1]),
+                    from.step(),
+                )
+            };
+            inner += side;
+        }
+        outer += side;
+    }
 }
 
 /// Transposes a square: 8 by 8 for float32 with AVX, otherwise 4 by 4.
@@ -159,6 +186,7 @@ unsafe fn deal<V: Vector>(to: &Matrix<V::Element>, from: &Matrix<V::Element>) {
             for row in 0..from.rows() {
                 let (mut target, source) = (to.address(0, row * width), from.address(row, 0));
                 for panel in 0..to.rows() {
+                    prefetch(from.address(row + 4, panel * width));
                     for at in (0..width).step_by(V::LANES) {
                         // SAFETY: the vector lies within both matrices.
                         unsafe { V::load(source.add(panel * width + at)).store(target.add(at)) };

@@ -10,7 +10,7 @@ use crate::real::Real;
 const FEW: usize = 3;
 const MANY: usize = 4;
 /// How far ahead of its loads the streamed operand is fetched.
-const PREFETCH_BYTES: usize = 512;
+const PREFETCH_BYTES: usize = 384;
 
 pub struct Dots<'a, T> {
     out: Matrix<'a, T>,
@@ -89,6 +89,7 @@ unsafe fn tile<V: Vector, const R: usize>(
 ) -> usize {
     let depth = dots.few.shape()[1];
     let whole = depth - depth % V::LANES;
+
     let mut rows = [streams[0]; R];
     for index in 0..R {
         rows[index] = dots.few.address(row + index);
@@ -104,7 +105,7 @@ unsafe fn tile<V: Vector, const R: usize>(
                 factors[index] = V::load(rows[index].add(at));
             }
             for stream in 0..MANY {
-                if R == 1 {
+                if R < FEW {
                     prefetch(streams[stream].add(at).wrapping_byte_add(PREFETCH_BYTES));
                 }
                 let vector = V::load(streams[stream].add(at));

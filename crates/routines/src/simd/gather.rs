@@ -104,49 +104,41 @@ pub unsafe fn gather<V: Vector>(
     V::enable(
         #[inline(always)]
         || {
-            let (length, mask_len, masks) = (plan.length, plan.mask_len(), plan.masks.as_ptr());
+            let length = plan.length;
             for channel in 0..to.rows() {
                 let origin = (first + channel * pitch) as isize;
                 let source = images.address(0, 0).wrapping_offset(origin);
                 let mut target = to.address(channel, 0);
-                let end = origin + plan.reach.1 + mask_len as isize;
+                let end = origin + plan.reach.1 + (plan.mask_len() * plan.stride) as isize;
                 let within = origin + plan.reach.0 >= 0 && end <= images.cols() as isize;
                 // SAFETY: loads are checked to be within `images`. A store that runs past its line
                 // is overwritten by the next, or falls on the spare vector.
                 unsafe {
-                    if plan.stride == 1 && within {
-                        for &(start, window) in &plan.lines {
-                            let (source, mask) =
-                                (source.offset(start), masks.add(window * mask_len));
-                            let mut at = 0;
-                            while at < length {
-                                V::load(source.add(at))
-                                    .and(V::load(mask.add(at)))
-                                    .store(target.add(at));
-                                at += V::LANES;
-                            }
-                            target = target.add(length);
-                        }
-                    } else {
-                        for &(start, window) in &plan.lines {
-                            for at in (0..length).step_by(V::LANES) {
-                                V::of(0.0).store(target.add(at));
-                            }
-                            let inside = plan.windows[window].clone();
-                            if !inside.is_empty() {
-                                let offset = origin + start + (inside.start * plan.stride) as isize;
-                                let line = images.arrange(
-                                    offset as usize,
-                                    [1, inside.len()],
-                                    [0, plan.stride],
-                                );
-                                let (target, source) =
-                                    (target.add(inside.start), line.address(0, 0));
-                                for at in 0..inside.len() {
-                                    *target.add(at) = *source.add(at * plan.stride);
+                    match plan.stride {
+                        1 if within => target = masked_lines::<V, 1>(plan, source, target),
+                        2 if within => target = masked_lines::<V, 2>(plan, source, target),
+                        _ => {
+                            for &(start, window) in &plan.lines {
+                                for at in (0..length).step_by(V::LANES) {
+                                    V::of(0.0).store(target.add(at));
                                 }
+                                let inside = plan.windows[window].clone();
+                                if !inside.is_empty() {
+                                    let offset =
+                                        origin + start + (inside.start * plan.stride) as isize;
+                                    let line = images.arrange(
+                                        offset as usize,
+                                        [1, inside.len()],
+                                        [0, plan.stride],
+                                    );
+                                    let (target, source) =
+                                        (target.add(inside.start), line.address(0, 0));
+                                    for at in 0..inside.len() {
+                                        *target.add(at) = *source.add(at * plan.stride);
+                                    }
+                                }
+                                target = target.add(length);
                             }
-                            target = target.add(length);
                         }
                     }
                     V::of(0.0).store(target);
@@ -154,4 +146,34 @@ pub unsafe fn gather<V: Vector>(
             }
         },
     )
+}
+
+/// Copies whole vectors and masks off the padding. Returns the end of what it wrote.
+#[inline(always)]
+unsafe fn masked_lines<V: Vector, const STRIDE: usize>(
+    plan: &Gather<V::Element>,
+    source: *const V::Element,
+    mut target: *mut V::Element,
+) -> *mut V::Element {
+    let (length, mask_len, masks) = (plan.length, plan.mask_len(), plan.masks.as_ptr());
+    for &(start, window) in &plan.lines {
+        // SAFETY: the caller promises that the lines can be read and written in whole vectors.
+        unsafe {
+            let (source, mask, mut at) = (source.offset(start), masks.add(window * mask_len), 0);
+            loop {
+                let vector = if STRIDE == 1 {
+                    V::load(source.add(at))
+                } else {
+                    V::load_pairs(source.add(2 * at))[0]
+                };
+                vector.and(V::load(mask.add(at))).store(target.add(at));
+                at += V::LANES;
+                if at >= length {
+                    break;
+                }
+            }
+            target = target.add(length);
+        }
+    }
+    target
 }

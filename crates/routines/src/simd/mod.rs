@@ -12,10 +12,10 @@ mod vector;
 mod winograd;
 
 pub use gather::Gather;
-pub use maximum::PoolRow;
+pub use maximum::{Challenge, EXACT_COUNT};
 pub use rows::{ListedRows, RowList, Rows};
 pub use softmax::Scores;
-pub use tile::{Sweep, TILE_ROWS};
+pub use tile::{STREAMED_ROWS, Sweep, TILE_ROWS};
 pub use vector::{F32s, F64s, Isa, Vector};
 pub use winograd::{POINTS, TileRun};
 

@@ -2,7 +2,7 @@
 //! so each lane serves one query and nothing is reduced across a vector.
 
 use super::Kernels;
-use super::vector::{MAX_LANES, Vector};
+use super::vector::Vector;
 use crate::matrix::Matrix;
 use crate::real::Real;
 
@@ -81,9 +81,8 @@ unsafe fn score<V: Vector>(scores: &Scores<V::Element>, row: usize, col: usize) 
         }
         match scores.last_seen {
             Some(last) if row > last + col => {
-                let lanes: [_; MAX_LANES] = std::array::from_fn(|lane| V::Element::of(lane as f64));
                 let blind = V::of((row - last - col) as i32 as f64);
-                V::load(lanes.as_ptr()).if_below(blind, V::of(f64::NEG_INFINITY), score)
+                V::lane_numbers().if_below(blind, V::of(f64::NEG_INFINITY), score)
             }
             _ => score,
         }

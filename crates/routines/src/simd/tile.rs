@@ -4,7 +4,7 @@
 //! loaded in vectors along its rows. Each sum runs in order, whatever the tiling.
 
 use std::marker::PhantomData;
-use std::ops::Range;
+
 use std::ptr::null;
 
 use super::vector::{MAX_LANES, Vector, prefetch};
@@ -14,6 +14,8 @@ use crate::real::Real;
 
 /// With 2 vectors to a row this fills 16 registers, and with 4 it nearly fills 32.
 pub const TILE_ROWS: usize = 6;
+/// How many rows ahead the right operand is fetched.
+pub const STREAMED_ROWS: usize = 8;
 const MAX_VECTORS: usize = 4;
 
 /// A right operand: groups of [`Kernels::panel`] columns, whose rows can be read in whole vectors.
@@ -45,36 +47,44 @@ pub enum Sweep {
     Down,
 }
 
-/// A run of tiles of one shape.
+/// The operands of a product. What it lacks is null.
 #[derive(Clone, Copy)]
-pub struct Run<T> {
+struct Product<T> {
+    shape: [usize; 2],
     depth: usize,
     left: *const T,
-    left_rows: [isize; TILE_ROWS],
+    left_pitch: isize,
     left_step: isize,
+    left_offsets: *const usize,
     right: *const T,
     right_pitch: isize,
     right_offsets: *const usize,
+    panel_step: usize,
     out: *mut T,
     out_pitch: isize,
-    /// Null if there is none.
     addend: *const T,
     addend_pitch: isize,
-    tiles: usize,
-    /// From one tile to the next, in `left`, `right`, `out` and `addend`.
-    advance: [isize; 4],
 }
 
-type Kernel<T> = unsafe fn(&Run<T>);
+/// Neighbouring tiles of one shape, from this row and panel on.
+#[derive(Clone, Copy)]
+struct Run {
+    row: usize,
+    panel: usize,
+    tiles: usize,
+    sweep: Sweep,
+}
 
-pub struct Table<T> {
+type Kernel<T> = unsafe fn(&Product<T>, &Run);
+
+pub(super) struct Table<T> {
     /// By the number of rows and of vectors, less one.
     tiles: [[Kernel<T>; MAX_VECTORS]; TILE_ROWS],
     /// For one row and for two, which need tiles of several panels to keep eight sums going.
     flat_tiles: [Kernel<T>; 2],
 }
 
-pub const fn table<V: Vector>() -> Table<V::Element> {
+pub(super) const fn table<V: Vector>() -> Table<V::Element> {
     const fn widths<V: Vector, const R: usize>() -> [Kernel<V::Element>; MAX_VECTORS] {
         match V::PANEL_VECTORS {
             2 => [run::<V, R, 1>, run::<V, R, 2>, run::<V, R, 2>, run::<V, R, 2>],
@@ -149,6 +159,7 @@ impl<T: Real> Kernels<T> {
     }
 
     /// `out = left @ right + addend`. The addend may be `out` itself; both have dense rows.
+    #[inline(always)]
     pub fn multiply(
         &self,
         out: Matrix<T>,
@@ -158,41 +169,93 @@ impl<T: Real> Kernels<T> {
         sweep: Sweep,
     ) {
         let [rows, cols] = out.shape();
-        assert!(left.shape() == [rows, right.shape[0]] && cols == right.shape[1]);
-        assert!(out.has_dense_rows());
+        assert!(
+            left.shape() == [rows, right.shape[0]]
+                && cols == right.shape[1]
+                && out.has_dense_rows()
+        );
         assert!(
             addend.is_none_or(|addend| addend.shape() == out.shape() && addend.has_dense_rows())
         );
-        let product = Product { kernels: self, out, left, right, addend };
-        let (whole, panels) =
-            (cols >> self.panel.ilog2(), (cols + self.panel - 1) >> self.panel.ilog2());
-        let mut done = 0;
-        if (sweep == Sweep::Across && whole > 1) || matches!(left, Rows::Listed(_)) {
-            let mut row = 0;
-            while row < rows {
-                let height = tile_height(rows - row);
-                let joined = if height <= 2 && right.panel_step == self.panel {
-                    (8 * self.lanes / self.panel / height).ilog2()
-                } else {
-                    0
-                };
-                let first = if joined > 0 { whole >> joined << joined } else { 0 };
-                product.run(row..row + height, 0..1 << joined, first >> joined, Sweep::Across);
-                product.run(row..row + height, first..first + 1, whole - first, Sweep::Across);
-                product.run(row..row + height, whole..whole + 1, panels - whole, Sweep::Across);
-                row += height;
+        let (left, left_pitch, left_step, left_offsets) = match left {
+            Rows::Strided(left) => {
+                (left.address(0, 0).cast_const(), left.pitch(), left.step(), null())
             }
-            done = panels;
+            Rows::Listed(left) => (left.start, 0, 1, left.offsets.as_ptr()),
+        };
+        let product = Product {
+            shape: [rows, cols],
+            depth: right.shape[0],
+            left,
+            left_pitch,
+            left_step,
+            left_offsets,
+            right: right.start,
+            right_pitch: right.pitch,
+            right_offsets: right.offsets,
+            panel_step: right.panel_step,
+            out: out.address(0, 0),
+            out_pitch: out.pitch(),
+            addend: addend.map_or(null(), |addend| addend.address(0, 0)),
+            addend_pitch: addend.map_or(0, |addend| addend.pitch()),
+        };
+        // SAFETY: the shapes agree, and `right` can be read in whole vectors.
+        unsafe { self.cover(&product, sweep) }
+    }
+
+    /// Covers the product with runs of tiles.
+    ///
+    /// # Safety
+    /// Every element that the product describes must be valid.
+    unsafe fn cover(&self, product: &Product<T>, sweep: Sweep) {
+        let [rows, cols] = product.shape;
+        let (whole, rest) = (cols >> self.panel.ilog2(), cols & (self.panel - 1));
+        let run = |height: usize, width: usize, run: Run| {
+            let kernel = self.tile.tiles[height - 1][(width - 1) >> self.lanes.ilog2()];
+            // SAFETY: the loops below keep the tiles within the product.
+            unsafe {
+                match self.padded(width) == width {
+                    true => kernel(product, &run),
+                    false => run_ragged(kernel, product, &run, [height, width]),
+                }
+            }
+        };
+        if sweep == Sweep::Down || whole <= 1 {
+            for panel in 0..whole + usize::from(rest > 0) {
+                let (width, mut row) = (if panel < whole { self.panel } else { rest }, 0);
+                while row < rows {
+                    // The last few rows are left for `tile_height` to share out.
+                    let height = tile_height(rows - row);
+                    let tiles = if rows - row == 2 * height {
+                        2
+                    } else {
+                        ((rows - row).saturating_sub(5) / TILE_ROWS).max(1)
+                    };
+                    run(height, width, Run { row, panel, tiles, sweep: Sweep::Down });
+                    row += height * tiles;
+                }
+            }
+            return;
         }
-        for panel in done..panels {
-            let mut row = 0;
-            while row < rows {
-                let height = tile_height(rows - row);
-                // The last few rows are left for `tile_height` to share out.
-                let tiles = ((rows - row).saturating_sub(5) / TILE_ROWS).max(1);
-                product.run(row..row + height, panel..panel + 1, tiles, Sweep::Down);
-                row += height * tiles;
+        let mut row = 0;
+        while row < rows {
+            let (height, mut panel) = (tile_height(rows - row), 0);
+            if height <= 2 && product.panel_step == self.panel {
+                let joined = 8 * self.lanes / height / self.panel;
+                let tiles = whole / joined;
+                // SAFETY: these tiles cover whole panels, which follow each other in `right`.
+                unsafe {
+                    self.tile.flat_tiles[height - 1](product, &Run { row, panel, tiles, sweep })
+                };
+                panel = tiles * joined;
             }
+            if panel < whole {
+                run(height, self.panel, Run { row, panel, tiles: whole - panel, sweep });
+            }
+            if rest > 0 {
+                run(height, rest, Run { row, panel: whole, tiles: 1, sweep });
+            }
+            row += height;
         }
     }
 }
@@ -206,94 +269,32 @@ fn tile_height(rows_left: usize) -> usize {
     }
 }
 
-/// Operands whose shapes were checked to agree.
-struct Product<'a, T> {
-    kernels: &'a Kernels<T>,
-    out: Matrix<'a, T>,
-    left: Rows<'a, T>,
-    right: Panels<'a, T>,
-    addend: Option<Matrix<'a, T>>,
-}
-
-impl<T: Real> Product<'_, T> {
-    /// Computes a run of equal tiles, the first of which covers these rows and panels.
-    #[inline(always)]
-    fn run(&self, rows: Range<usize>, panels: Range<usize>, tiles: usize, sweep: Sweep) {
-        if tiles == 0 {
-            return;
-        }
-        let Self { kernels, out, left, right, addend } = self;
-        let col = panels.start * kernels.panel;
-        let cols = (panels.len() * kernels.panel).min(out.cols() - col);
-        let (start, left_rows, left_pitch, left_step) = match left {
-            Rows::Strided(left) => {
-                let offsets = std::array::from_fn(|row| row as isize * left.pitch());
-                (left.address(rows.start, 0).cast_const(), offsets, left.pitch(), left.step())
-            }
-            Rows::Listed(left) => {
-                let offset =
-                    |row: usize| left.offsets[(rows.start + row).min(rows.end - 1)] as isize;
-                (left.start, std::array::from_fn(offset), 0, 1)
-            }
-        };
-        let addend_pitch = addend.map_or(0, |addend| addend.pitch());
-        let (across, down) = (cols as isize, rows.len() as isize);
-        let run = Run {
-            depth: right.shape[0],
-            left: start,
-            left_rows,
-            left_step,
-            right: right.start.wrapping_add(panels.start * right.panel_step),
-            right_pitch: right.pitch,
-            right_offsets: right.offsets,
-            out: out.address(rows.start, col),
-            out_pitch: out.pitch(),
-            addend: addend.map_or(null(), |addend| addend.address(rows.start, col)),
-            addend_pitch,
-            tiles,
-            advance: match sweep {
-                Sweep::Across => [0, (panels.len() * right.panel_step) as isize, across, across],
-                Sweep::Down => [down * left_pitch, 0, down * out.pitch(), down * addend_pitch],
-            },
-        };
-        let kernel = match panels.len() {
-            1 => kernels.tile.tiles[rows.len() - 1][(cols - 1) >> kernels.lanes.ilog2()],
-            _ => kernels.tile.flat_tiles[rows.len() - 1],
-        };
-        // SAFETY: the tiles lie within the operands, and `right` can be read in whole vectors.
-        unsafe {
-            if kernels.padded(cols) == cols {
-                kernel(&run)
-            } else {
-                run_ragged(kernel, &run, rows.len(), cols)
-            }
-        }
-    }
-}
-
-/// Computes tiles that end inside a vector, by way of a buffer.
+/// Computes tiles that end inside a vector, by way of a buffer. They run down the last panel.
 ///
 /// # Safety
 /// As for [`run`], but only `cols` columns of `out` and `addend` need exist.
-unsafe fn run_ragged<T: Real>(kernel: Kernel<T>, run: &Run<T>, rows: usize, cols: usize) {
+unsafe fn run_ragged<T: Real>(
+    kernel: Kernel<T>,
+    product: &Product<T>,
+    run: &Run,
+    [rows, cols]: [usize; 2],
+) {
     const PITCH: usize = MAX_VECTORS * MAX_LANES;
     let mut buffer = std::mem::MaybeUninit::<[T; TILE_ROWS * PITCH]>::uninit();
-    let buffer = buffer.as_mut_ptr().cast::<T>();
-    let mut single =
-        Run { out: buffer, out_pitch: PITCH as isize, addend: null(), tiles: 1, ..*run };
-    for tile in 0..run.tiles as isize {
-        single.left = run.left.wrapping_offset(tile * run.advance[0]);
-        // SAFETY: the buffer holds any tile, and the kernel writes what is read from it.
+    let (buffer, col) = (buffer.as_mut_ptr().cast::<T>(), product.shape[1] - cols);
+    let mut diverted = Product { out_pitch: PITCH as isize, addend: null(), ..*product };
+    for first in (0..run.tiles).map(|tile| run.row + tile * rows) {
+        diverted.out = buffer.wrapping_sub(first * PITCH + col);
+        // SAFETY: the tile lands on the buffer, which holds any tile, before that is read.
         unsafe {
-            kernel(&single);
+            kernel(&diverted, &Run { row: first, tiles: 1, ..*run });
             for row in 0..rows {
-                let sums = buffer.add(row * PITCH);
-                let out = run.out.offset(tile * run.advance[2] + row as isize * run.out_pitch);
-                if run.addend.is_null() {
+                let (sums, row) = (buffer.add(row * PITCH), (first + row) as isize);
+                let out = product.out.offset(row * product.out_pitch).add(col);
+                if product.addend.is_null() {
                     out.copy_from_nonoverlapping(sums, cols);
                 } else {
-                    let addend =
-                        run.addend.offset(tile * run.advance[3] + row as isize * run.addend_pitch);
+                    let addend = product.addend.offset(row * product.addend_pitch).add(col);
                     (0..cols).for_each(|col| *out.add(col) = *sums.add(col) + *addend.add(col));
                 }
             }
@@ -304,56 +305,100 @@ unsafe fn run_ragged<T: Real>(kernel: Kernel<T>, run: &Run<T>, rows: usize, cols
 /// Computes tiles of `R` rows by `C` vectors.
 ///
 /// # Safety
-/// Every element that the run describes must be valid.
-#[allow(clippy::needless_range_loop)]
-unsafe fn run<V: Vector, const R: usize, const C: usize>(run: &Run<V::Element>) {
+/// The tiles must lie within the product, and every element that it describes must be valid.
+unsafe fn run<V: Vector, const R: usize, const C: usize>(product: &Product<V::Element>, run: &Run) {
     V::enable(
         #[inline(always)]
-        // SAFETY: the caller's promise.
-        || unsafe {
-            for tile in 0..run.tiles as isize {
-                let mut left = run.left.offset(tile * run.advance[0]);
-                let mut right = run.right.offset(tile * run.advance[1]);
-                let out = run.out.offset(tile * run.advance[2]);
-                for row in 0..R {
-                    for vector in (0..C).step_by((64 / size_of::<V>()).max(1)) {
-                        prefetch(out.offset(row as isize * run.out_pitch).add(vector * V::LANES));
+        || {
+            let (mut row, mut panel) = (run.row, run.panel);
+            // Going across, each tile fetches a stretch of the rows that the next run will need.
+            let fetches = R == TILE_ROWS
+                && run.sweep == Sweep::Across
+                && product.left_step == 1
+                && product.depth >= 64;
+            let line = 64 / size_of::<V::Element>();
+            let stretch = if fetches { product.depth.div_ceil(line * run.tiles) } else { 0 };
+            let mut coming = product.left.wrapping_offset((row + R) as isize * product.left_pitch);
+            for _ in 0..run.tiles {
+                for _ in 0..stretch {
+                    for row in 0..R as isize {
+                        prefetch(coming.wrapping_offset(row * product.left_pitch));
                     }
+                    coming = coming.wrapping_add(line);
                 }
-                let mut sums = [[V::of(0.0); C]; R];
-                if run.right_offsets.is_null() {
-                    for _ in 0..run.depth {
-                        accumulate(&mut sums, left, &run.left_rows, right);
-                        left = left.wrapping_offset(run.left_step);
-                        right = right.wrapping_offset(run.right_pitch);
-                    }
-                } else {
-                    for &offset in std::slice::from_raw_parts(run.right_offsets, run.depth) {
-                        accumulate(&mut sums, left, &run.left_rows, right.add(offset));
-                        left = left.wrapping_offset(run.left_step);
-                    }
-                }
-                if !run.addend.is_null() {
-                    for row in 0..R {
-                        let addend = run
-                            .addend
-                            .offset(tile * run.advance[3] + row as isize * run.addend_pitch);
-                        for vector in 0..C {
-                            sums[row][vector] =
-                                sums[row][vector] + V::load(addend.add(vector * V::LANES));
-                        }
-                    }
-                }
-                let out_pitch = run.out_pitch;
-                for row in 0..R {
-                    for vector in 0..C {
-                        sums[row][vector]
-                            .store(out.offset(row as isize * out_pitch).add(vector * V::LANES));
-                    }
+                // SAFETY: the caller's promise.
+                unsafe { tile::<V, R, C>(product, row, panel) };
+                match run.sweep {
+                    Sweep::Across => panel += C.div_ceil(V::PANEL_VECTORS),
+                    Sweep::Down => row += R,
                 }
             }
         },
     )
+}
+
+#[inline(always)]
+#[allow(clippy::needless_range_loop)]
+unsafe fn tile<V: Vector, const R: usize, const C: usize>(
+    product: &Product<V::Element>,
+    first: usize,
+    panel: usize,
+) {
+    let col = (panel * V::PANEL_VECTORS * V::LANES) as isize;
+    let out_pitch = product.out_pitch;
+    let out = product.out.wrapping_offset(first as isize * out_pitch + col);
+    for row in 0..R {
+        for vector in (0..C).step_by((64 / size_of::<V>()).max(1)) {
+            prefetch(out.wrapping_offset(row as isize * out_pitch).wrapping_add(vector * V::LANES));
+        }
+    }
+    // SAFETY: the caller's promise.
+    unsafe {
+        let (mut left, mut rows) = (product.left, [0; R]);
+        for row in 0..R {
+            rows[row] = match product.left_offsets.is_null() {
+                true => (first + row) as isize * product.left_pitch,
+                false => *product.left_offsets.add(first + row) as isize,
+            };
+        }
+        let mut right = product.right.add(panel * product.panel_step);
+        let mut sums = [[V::of(0.0); C]; R];
+        if product.right_offsets.is_null() {
+            for _ in 0..product.depth {
+                // Low tiles, and vectors as wide as a cache line, outrun the hardware's prefetching.
+                if R <= 4 || size_of::<V>() == 64 {
+                    let coming =
+                        right.wrapping_offset(STREAMED_ROWS as isize * product.right_pitch);
+                    for vector in (0..C).step_by((64 / size_of::<V>()).max(1)) {
+                        prefetch(coming.wrapping_add(vector * V::LANES));
+                    }
+                }
+                accumulate(&mut sums, left, &rows, right);
+                left = left.wrapping_offset(product.left_step);
+                right = right.wrapping_offset(product.right_pitch);
+            }
+        } else {
+            for &offset in std::slice::from_raw_parts(product.right_offsets, product.depth) {
+                accumulate(&mut sums, left, &rows, right.add(offset));
+                left = left.wrapping_offset(product.left_step);
+            }
+        }
+        if !product.addend.is_null() {
+            for row in 0..R {
+                let addend =
+                    product.addend.offset((first + row) as isize * product.addend_pitch + col);
+                for vector in 0..C {
+                    sums[row][vector] = sums[row][vector] + V::load(addend.add(vector * V::LANES));
+                }
+            }
+        }
+        for row in 0..R {
+            for vector in 0..C {
+                sums[row][vector]
+                    .store(out.offset(row as isize * out_pitch).add(vector * V::LANES));
+            }
+        }
+    }
 }
 
 /// Adds the outer product of one column of `left` and one row of `right`.
@@ -362,7 +407,7 @@ unsafe fn run<V: Vector, const R: usize, const C: usize>(run: &Run<V::Element>) 
 unsafe fn accumulate<V: Vector, const R: usize, const C: usize>(
     sums: &mut [[V; C]; R],
     left: *const V::Element,
-    left_rows: &[isize; TILE_ROWS],
+    rows: &[isize; R],
     right: *const V::Element,
 ) {
     // SAFETY: the caller's promise.
@@ -372,7 +417,7 @@ unsafe fn accumulate<V: Vector, const R: usize, const C: usize>(
             vectors[vector] = V::load(right.add(vector * V::LANES));
         }
         for row in 0..R {
-            let factor = V::splat(*left.wrapping_offset(left_rows[row]));
+            let factor = V::splat(*left.wrapping_offset(rows[row]));
             for vector in 0..C {
                 sums[row][vector] = factor.mul_add(vectors[vector], sums[row][vector]);
             }

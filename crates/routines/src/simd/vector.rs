@@ -9,6 +9,9 @@ use crate::real::Real;
 /// An instruction set. Its vectors are used only by its table of kernels, which is handed out only
 /// after the instruction set was detected.
 pub trait Isa: Simd {
+    /// A part of it with shorter vectors.
+    type Narrower: Isa;
+
     /// Whether there are 32 vector registers rather than 16.
     const ROOMY: bool;
     const HAS_AVX: bool = false;
@@ -17,8 +20,10 @@ pub trait Isa: Simd {
 }
 
 macro_rules! detected_isa {
-    ($isa:ty, roomy: $roomy:literal, avx: $avx:literal) => {
+    ($isa:ty, narrower: $narrower:ty, roomy: $roomy:literal, avx: $avx:literal) => {
         impl Isa for $isa {
+            type Narrower = $narrower;
+
             const ROOMY: bool = $roomy;
             const HAS_AVX: bool = $avx;
 
@@ -32,15 +37,29 @@ macro_rules! detected_isa {
 }
 
 #[cfg(target_arch = "x86_64")]
-detected_isa!(pulp::x86::V4, roomy: true, avx: true);
+detected_isa!(pulp::x86::V4, narrower: pulp::x86::V3, roomy: true, avx: true);
 #[cfg(target_arch = "x86_64")]
-detected_isa!(pulp::x86::V3, roomy: false, avx: true);
+detected_isa!(pulp::x86::V3, narrower: pulp::x86::V3_128b, roomy: false, avx: true);
 #[cfg(target_arch = "aarch64")]
-detected_isa!(pulp::aarch64::Neon, roomy: true, avx: false);
+detected_isa!(pulp::aarch64::Neon, narrower: pulp::Scalar, roomy: true, avx: false);
 #[cfg(target_arch = "wasm32")]
-detected_isa!(pulp::wasm::Simd128, roomy: false, avx: false);
+detected_isa!(pulp::wasm::Simd128, narrower: pulp::Scalar, roomy: false, avx: false);
+
+#[cfg(target_arch = "x86_64")]
+impl Isa for pulp::x86::V3_128b {
+    type Narrower = pulp::Scalar;
+
+    const ROOMY: bool = false;
+
+    #[inline(always)]
+    fn token() -> Self {
+        Self(pulp::x86::V3::token())
+    }
+}
 
 impl Isa for pulp::Scalar {
+    type Narrower = Self;
+
     const ROOMY: bool = false;
 
     #[inline(always)]
@@ -52,6 +71,8 @@ impl Isa for pulp::Scalar {
 /// Has the shapes of AVX-512, so that any machine can test them.
 #[cfg(test)]
 impl Isa for pulp::Scalar512b {
+    type Narrower = pulp::Scalar;
+
     const ROOMY: bool = true;
 
     fn token() -> Self {
@@ -61,6 +82,9 @@ impl Isa for pulp::Scalar512b {
 
 /// The most lanes of any vector.
 pub const MAX_LANES: usize = 16;
+
+pub type Narrower<V> =
+    <<V as Vector>::Element as Real>::Vector<<<V as Vector>::Isa as Isa>::Narrower>;
 
 pub trait Vector: Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> {
     type Element: Real;
@@ -78,6 +102,8 @@ pub trait Vector: Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = 
     fn and(self, mask: Self) -> Self;
     /// `if self < bound { less } else { otherwise }` in each lane.
     fn if_below(self, bound: Self, less: Self, otherwise: Self) -> Self;
+    /// `if self > other || self.is_nan() { beats } else { otherwise }` in each lane.
+    fn if_beats(self, other: Self, beats: Self, otherwise: Self) -> Self;
     fn sum(self) -> Self::Element;
     /// Shifts each 32-bit word.
     fn shift_words_left(self, bits: u32) -> Self;
@@ -107,6 +133,32 @@ pub trait Vector: Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = 
     unsafe fn store(self, to: *mut Self::Element) {
         // SAFETY: a vector is just its lanes.
         unsafe { to.cast::<Self>().write_unaligned(self) }
+    }
+
+    /// The even and the odd elements of two vectors.
+    ///
+    /// # Safety
+    /// `2 * LANES` elements must be readable.
+    #[inline(always)]
+    unsafe fn load_pairs(from: *const Self::Element) -> [Self; 2] {
+        let mut lanes = [[Self::Element::ZERO; MAX_LANES]; 2];
+        // SAFETY: the caller promises both vectors, and each of `lanes` holds one.
+        unsafe {
+            // Once whole vectors are loaded, the compiler turns the loop into shuffles.
+            let both = [Self::load(from), Self::load(from.add(Self::LANES))];
+            for at in 0..2 * Self::LANES {
+                lanes[at % 2][at / 2] = *both.as_ptr().cast::<Self::Element>().add(at);
+            }
+            [Self::load(lanes[0].as_ptr()), Self::load(lanes[1].as_ptr())]
+        }
+    }
+
+    /// 0, 1, 2 and so on.
+    #[inline(always)]
+    fn lane_numbers() -> Self {
+        let lanes: [_; MAX_LANES] = std::array::from_fn(|lane| Self::Element::of(lane as f64));
+        // SAFETY: the array holds a vector.
+        unsafe { Self::load(lanes.as_ptr()) }
     }
 
     /// The exponential of a number that is not far above zero. Subnormal results become zero.
@@ -158,7 +210,7 @@ macro_rules! operator {
 
 macro_rules! vector {
     ($vector:ident, $element:ty, $register:ident, $splat:ident, $add:ident, $sub:ident, $mul:ident,
-     $mul_add:ident, $max:ident, $and:ident, $less:ident, $select:ident, $sum:ident) => {
+     $mul_add:ident, $max:ident, $and:ident, $less:ident, $equal:ident, $select:ident, $sum:ident) => {
         #[derive(Clone, Copy)]
         #[repr(transparent)]
         pub struct $vector<S: Isa>(S::$register);
@@ -197,6 +249,12 @@ macro_rules! vector {
             }
 
             #[inline(always)]
+            fn if_beats(self, other: Self, beats: Self, otherwise: Self) -> Self {
+                let ordered = other.if_below(self, beats, otherwise);
+                Self(S::token().$select(S::token().$equal(self.0, self.0), ordered.0, beats.0))
+            }
+
+            #[inline(always)]
             fn sum(self) -> $element {
                 S::token().$sum(self.0)
             }
@@ -218,11 +276,11 @@ macro_rules! vector {
 
 vector! {
     F32s, f32, f32s, splat_f32s, add_f32s, sub_f32s, mul_f32s, mul_add_e_f32s, max_f32s, and_f32s,
-    less_than_f32s, select_f32s, reduce_sum_f32s
+    less_than_f32s, equal_f32s, select_f32s, reduce_sum_f32s
 }
 vector! {
     F64s, f64, f64s, splat_f64s, add_f64s, sub_f64s, mul_f64s, mul_add_e_f64s, max_f64s, and_f64s,
-    less_than_f64s, select_f64s, reduce_sum_f64s
+    less_than_f64s, equal_f64s, select_f64s, reduce_sum_f64s
 }
 
 /// Asks for a cache line that will soon be used. The address need not be valid.
