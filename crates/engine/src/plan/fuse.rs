@@ -15,7 +15,7 @@ const MAX_SWEEPS: usize = 4;
 
 /// A group waits for its last input and keeps the earlier ones alive meanwhile. Unchecked, a
 /// gradient summed over a thousand time steps would hold all its terms at once.
-const MAX_AWAITED_INPUTS: usize = 4;
+const MAX_AWAITED_PHASES: usize = 4;
 /// Awaited inputs that together are smaller than this do no harm.
 const HARMLESS_AWAITED_BYTES: usize = 256 << 10;
 
@@ -43,6 +43,8 @@ pub(super) struct Fuser<'a> {
     /// Indexed like nodes; empty for a dead node, or one that joined another's group.
     groups: Vec<Group<'a>>,
     topology: Topology,
+    /// For each node, how many routines have been queued by then.
+    phase: Vec<usize>,
     /// Pairs of groups, each with its size at the time, that could not merge.
     refused: FxHashSet<[(usize, usize); 2]>,
 }
@@ -57,7 +59,12 @@ impl<'a> Fuser<'a> {
             false => Group::of(id, node),
         };
         let groups = nodes.iter().enumerate().map(alone).collect();
-        Self { flow, limits, groups, topology: Topology::new(flow), refused: FxHashSet::default() }
+        let phase = nodes.iter().scan(0, |routines, node| {
+            *routines += usize::from(node.primitive().is_none());
+            Some(*routines)
+        });
+        let (topology, phase) = (Topology::new(flow), phase.collect());
+        Self { flow, limits, groups, topology, phase, refused: FxHashSet::default() }
     }
 
     pub fn fuse(&mut self) {
@@ -171,23 +178,29 @@ impl<'a> Fuser<'a> {
         (!revisits_rows || fills_device).then_some(alignment)
     }
 
-    /// Whether too many inputs of both groups are made only after their first member was queued.
+    /// Whether the inputs of both groups arrive over too many phases after their first member's.
     fn awaits_too_much(&self, pair: [usize; 2]) -> bool {
         let groups = pair.map(|group| &self.groups[group]);
-        let first = groups.iter().flat_map(|group| &group.nodes).min().copied().unwrap_or(0);
-        let mut awaited = SmallVec::<[NodeId; 8]>::new();
+        let phases = groups.iter().flat_map(|group| &group.nodes).map(|&node| self.phase[node]);
+        let (first, last) = phases.fold((usize::MAX, 0), |(a, b), at| (a.min(at), b.max(at)));
+        if last - first <= MAX_AWAITED_PHASES {
+            return false;
+        }
+        let mut awaited = SmallVec::<[usize; 8]>::new();
         let mut bytes = 0;
         for touch in groups.iter().flat_map(|group| &group.touches).filter(|t| !t.is_write) {
             if let Some(producer) = self.flow.0[touch.node].producers[touch.position]
-                && producer > first
-                && self.groups[self.topology.group_of[producer]].is_routine()
-                && !awaited.contains(&producer)
+                && self.phase[producer] > first
+                && !pair.contains(&self.topology.group_of[producer])
+                && !awaited.contains(&self.phase[producer])
             {
-                awaited.push(producer);
-                bytes += touch.place.map_or(0, |p| p.view.layout.numel() * p.view.dtype.size());
+                awaited.push(self.phase[producer]);
+                bytes += touch
+                    .place
+                    .map_or(0, |place| place.view.layout.numel() * place.view.dtype.size());
             }
         }
-        awaited.len() > MAX_AWAITED_INPUTS && bytes > HARMLESS_AWAITED_BYTES
+        awaited.len() > MAX_AWAITED_PHASES && bytes > HARMLESS_AWAITED_BYTES
     }
 
     /// How many buffers the kernel of both groups would bind.
