@@ -9,7 +9,7 @@ export CARGO_TARGET_DIR ?= $(CACHE)/target
 export PYO3_PYTHON := $(BIN)/python
 export PYO3_BUILD_EXTENSION_MODULE := 1
 
-.PHONY: demo test lint wasm-check build dist bench tools data adapter
+.PHONY: demo test generate lint wasm-check build dist bench tools data adapter
 
 demo: build data
 	$(RUN) -m rushlight examples/fashion_mnist.py
@@ -33,6 +33,10 @@ build: tools
 	cargo build --release --locked --workspace --lib
 	rm -f python/rushlight/_native.abi3.so
 	cp $(CARGO_TARGET_DIR)/release/$(LIBRARY) python/rushlight/_native.abi3.so
+
+# The stubs and the reference page, from the op table.
+generate: build
+	$(RUN) scripts/generate_from_table.py
 
 dist: tools
 	rm -f dist/*.whl

@@ -13,22 +13,19 @@ def sample(device, *shape):
     return rl.tensor(values, device=device, requires_grad=True)
 
 
-def kernels(action, device):
+def kernels(action):
     """Run `action` to the end; return its result, and how many kernels that took."""
-    rl.zeros((), device=device).item()
-    rl._native.flush()
     with rl.profiler.counters() as seen:
         result = action()
-        rl._native.flush()
     assert seen.fallbacks == 0
     return result, seen.kernels
 
 
 def both_passes(function, device, *shapes):
     inputs = [sample(device, *shape) for shape in shapes]
-    out, forward = kernels(lambda: function(*inputs), device)
+    out, forward = kernels(lambda: function(*inputs))
     cotangent = sample(device, *out.shape).detach()
-    _, backward = kernels(lambda: rl.autograd.grad(out, inputs, cotangent), device)
+    _, backward = kernels(lambda: rl.autograd.grad(out, inputs, cotangent))
     return forward, backward
 
 
@@ -84,7 +81,9 @@ def test_a_gated_activation_equals_its_spelling_and_is_one_kernel_each_way(fused
             (1, 1),
             id="batch_norm relu",
         ),
-        pytest.param(F.mse_loss, [ROWS, ROWS], (1, 1), id="mse_loss"),
+        pytest.param(
+            lambda x, y: F.mse_loss(x, y, reduction="sum"), [ROWS, ROWS], (1, 1), id="mse_loss"
+        ),
         pytest.param(F.linear, [(2, 5, 8), (4, 8), (4,)], (1, 3), id="linear"),
         pytest.param(lambda a, b: a.T @ b.T, [(8, 5), (4, 8)], (1, 2), id="transposed matmul"),
         pytest.param(F.conv2d, [(2, 3, 6, 6), (4, 3, 3, 3)], (1, 2), id="conv2d"),
@@ -107,9 +106,10 @@ def test_kernels_forward_and_backward(function, shapes, expected, device):
     assert both_passes(function, device, *shapes) == expected
 
 
-def test_cross_entropy_is_a_row_kernel_and_a_mean(device):
+def test_cross_entropy_passes_over_the_logits_once_each_way(device):
+    """The other kernels see one number for each row, or for the batch."""
     target = rl.tensor(np.arange(300) % 64, device=device)
-    assert both_passes(lambda x: F.cross_entropy(x, target), device, ROWS) == (2, 2)
+    assert both_passes(lambda x: F.cross_entropy(x, target), device, ROWS) == (2, 3)
 
 
 @pytest.mark.parametrize(

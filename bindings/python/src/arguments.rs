@@ -38,12 +38,15 @@ fn convert<'a>(object: Borrowed<'a, '_, PyAny>, depth: usize) -> Outcome<Value<'
 /// A `bool`, `int` or `float`, but none of their subclasses.
 #[inline]
 pub fn plain_number(object: &Bound<'_, PyAny>) -> PyResult<Option<Scalar>> {
-    Ok(if let Ok(float) = object.cast_exact::<PyFloat>() {
-        Some(Scalar::Float(float.value()))
+    // These tests come before any cast, since a cast that fails builds an error.
+    Ok(if object.is_exact_instance_of::<PyFloat>() {
+        Some(Scalar::Float(object.extract()?))
     } else if object.is_exact_instance_of::<PyInt>() {
         Some(object.extract().map(Scalar::Int).or_else(|_| object.extract().map(Scalar::UInt))?)
+    } else if object.is_exact_instance_of::<PyBool>() {
+        Some(Scalar::Bool(object.is_truthy()?))
     } else {
-        object.cast_exact::<PyBool>().ok().map(|flag| Scalar::Bool(flag.is_true()))
+        None
     })
 }
 

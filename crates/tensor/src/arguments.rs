@@ -7,7 +7,9 @@ use crate::prelude::*;
 /// A tensor or a plain number.
 #[derive(Clone, Copy, Debug)]
 pub enum Operand<'a> {
+    /// A tensor, which is broadcast.
     Tensor(&'a Tensor),
+    /// A number, which takes on the dtype of the tensors beside it where it can.
     Scalar(Scalar),
 }
 

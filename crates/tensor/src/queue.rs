@@ -5,7 +5,9 @@ use rushlight_ir::Routine;
 
 use crate::body::{Form, Pinned};
 use crate::prelude::*;
-use crate::strides::{checked_bytes, dense_like, interleaved, part_layout, wide_span};
+use crate::strides::{
+    checked_bytes, dense_like, interleaved, part_layout, wide_span, widest_plain,
+};
 
 /// An input of [`Tensor::write`].
 #[derive(Clone, Copy)]
@@ -158,7 +160,10 @@ impl Tensor {
     #[inline]
     pub(crate) fn allocate_result(op: &str, operands: &[Operand], dtype: DType) -> Result<Tensor> {
         let layouts = operands.iter().filter_map(|operand| operand.tensor()).map(Tensor::layout);
-        let layout = dense_like(&operand_shape(op, operands)?, layouts);
+        let layout = match widest_plain(layouts.clone()) {
+            Some(layout) => Layout { offset: 0, ..layout.clone() },
+            None => dense_like(&operand_shape(op, operands)?, layouts),
+        };
         Self::allocate_dense(layout, dtype, operand_device(op, operands)?)
     }
 

@@ -102,6 +102,24 @@ pub(crate) fn dense_like<'a>(
     dense_in_order(shape, &order)
 }
 
+/// The usual case of [`dense_like`], found in one pass: the first layout is row-major to the last
+/// stride, and the others broadcast to it.
+#[inline]
+pub(crate) fn widest_plain<'a>(
+    mut layouts: impl Iterator<Item = &'a Layout>,
+) -> Option<&'a Layout> {
+    let is_plain = |layout: &Layout| {
+        let next = |step: isize, (size, stride): (usize, isize)| {
+            (stride == step && size > 0).then(|| step.wrapping_mul(size as isize))
+        };
+        layout.dims().rev().try_fold(1, next).is_some()
+    };
+    let first = layouts.next().filter(|first| is_plain(first))?;
+    layouts
+        .all(|other| broadcasts_to(&other.shape, &first.shape) && is_plain(other))
+        .then_some(first)
+}
+
 /// The strides under which `layout` reads as `shape`, of as many elements, if there are any.
 pub(crate) fn view_strides(layout: &Layout, shape: &[usize]) -> Option<Strides> {
     if layout.shape[..] == *shape && layout.numel() == 0 {

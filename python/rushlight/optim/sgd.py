@@ -36,7 +36,7 @@ class SGD(_NativeOptimizer):
 
     def _update(self, group: Group, params: list[Tensor], grads: list[Tensor]) -> None:
         momentum = group["momentum"]
-        states = [self.state[parameter] if momentum else {} for parameter in params]
+        states: list[Group] = [self.state[parameter] if momentum else {} for parameter in params]
         buffers = sgd_step(
             params,
             grads,

@@ -8,6 +8,8 @@ i(2, 6, high=3).argsort(stable=True), b(5).sort(stable=True), f(4, dtype=torch.f
 t([2**63 + 1, 5, 2**64 - 1], torch.uint64).sort()
 g().sort(), f(0, 2).sort(), f(3, 2).msort()
 g(2, 5).topk(3), g(5, 2).topk(2, 0, largest=False), g(2, 4).topk(1), f(3).topk(0)
+f(3, 211).topk(4), f(150, 2).topk(3, 0), torch.arange(101, device=device).topk(2)
+x = f(200); x[17] = nan; x[18] = inf; x.topk(3), i(300, high=90).topk(5).values
 g(2, 5).kthvalue(2), g(3, 2).kthvalue(3, 0, keepdim=True)
 g(2, 4).median(1), g(3, 3).median(), i(5).median(), f(0).median()
 x = t([[1.0, nan, 3.0, 2.0], [4.0, 5.0, 7.0, 6.0]]); x.median(1), x.nanmedian(1), x.nanmedian()

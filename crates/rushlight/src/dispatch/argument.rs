@@ -88,12 +88,12 @@ impl Kind {
                 Fit::Converted
             }
             (_, Value::Tensor(tensor)) if self.can_read(tensor) => Fit::Read,
-            _ => match (self.item(), value.items()) {
-                (Some((kind, optional)), Some(items)) => {
-                    items.iter().map(|item| kind.fit(optional, item)).fold(Fit::Converted, Fit::max)
-                }
-                _ => Fit::No,
-            },
+            _ if let Some((kind, optional)) = self.item()
+                && let Some(items) = value.items() =>
+            {
+                items.iter().map(|item| kind.fit(optional, item)).fold(Fit::Converted, Fit::max)
+            }
+            _ => Fit::No,
         }
     }
 

@@ -14,7 +14,7 @@ ops! {
     sub_(input: &Tensor, other: Operand; alpha: Scalar = 1) [method alias(subtract_)]
         => if alpha == Scalar::Int(1) { input.sub_(other) } else { input.update("sub_", |x| x.sub_scaled(other, alpha)) };
     /// `other - alpha * input`.
-    rsub(input: Operand, other: Operand; alpha: Scalar = 1) [torch] => binary::sub_scaled(other, input, alpha);
+    rsub(input: &Tensor, other: Operand; alpha: Scalar = 1) [torch] => binary::sub_scaled(other, input.into(), alpha);
     /// `input * other`.
     mul(input: Operand, other: Operand) [torch method out alias(multiply)] => binary::mul(input, other);
     /// `input *= other`.
@@ -32,13 +32,16 @@ ops! {
     /// `input / other`, rounded down as Python's `//` is.
     floor_divide(input: Operand, other: Operand) [torch method inplace out] => binary::floor_divide(input, other);
     /// The remainder with the sign of `other`, as Python's `%` gives.
-    remainder(input: Operand, other: Operand) [torch method inplace out] => binary::remainder(input, other);
+    remainder(input: &Tensor, other: Operand) [torch method inplace out] => input.remainder(other);
+    remainder(input: Scalar, other: &Tensor) [torch out] => binary::remainder(input.into(), other.into());
     /// The remainder with the sign of `input`, as C's `fmod` gives.
-    fmod(input: Operand, other: Operand) [torch method inplace out] => binary::fmod(input, other);
+    fmod(input: &Tensor, other: Operand) [torch method inplace out] => input.fmod(other);
     /// `input` to the power of `exponent`.
-    pow(input: Operand, exponent: Operand) [torch method inplace out autocast(float32)] => binary::pow(input, exponent);
+    pow(input: &Tensor, exponent: Operand) [torch method inplace out autocast(float32)] => input.pow(exponent);
+    pow(input: Scalar, exponent: &Tensor) [torch out autocast(float32)] => binary::pow(input.into(), exponent.into());
     /// `pow` in double precision.
-    float_power(input: Operand, exponent: Operand) [torch method inplace out] => binary::float_power(input, exponent);
+    float_power(input: &Tensor, exponent: Operand) [torch method inplace out] => input.float_power(exponent);
+    float_power(input: Scalar, exponent: &Tensor) [torch out] => binary::float_power(input.into(), exponent.into());
     /// `input * 2 ** other`.
     ldexp(input: &Tensor, other: &Tensor) [torch method inplace out] => input.ldexp(other);
     /// `input + value * tensor1 * tensor2`.
@@ -63,7 +66,7 @@ ops! {
     /// `input / abs(input)`, and 0 at 0.
     sgn(input: &Tensor) [torch method inplace out] => input.sgn();
     /// The magnitude of `input` with the sign of `other`.
-    copysign(input: Operand, other: Operand) [torch method inplace out] => binary::copysign(input, other);
+    copysign(input: &Tensor, other: Operand) [torch method inplace out] => input.copysign(other);
     /// `input * input`.
     square(input: &Tensor) [torch method inplace out] => input.square();
     /// `1 / input`.

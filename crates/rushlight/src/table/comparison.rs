@@ -4,17 +4,17 @@ use super::prelude::*;
 
 ops! {
     /// Where `input == other`.
-    eq(input: Operand, other: Operand) [torch method inplace out] => binary::eq(input, other);
+    eq(input: &Tensor, other: Operand) [torch method inplace out] => input.eq(other);
     /// Where `input != other`.
-    ne(input: Operand, other: Operand) [torch method inplace out alias(not_equal)] => binary::ne(input, other);
+    ne(input: &Tensor, other: Operand) [torch method inplace out alias(not_equal)] => input.ne(other);
     /// Where `input < other`.
-    lt(input: Operand, other: Operand) [torch method inplace out alias(less)] => binary::lt(input, other);
+    lt(input: &Tensor, other: Operand) [torch method inplace out alias(less)] => input.lt(other);
     /// Where `input <= other`.
-    le(input: Operand, other: Operand) [torch method inplace out alias(less_equal)] => binary::le(input, other);
+    le(input: &Tensor, other: Operand) [torch method inplace out alias(less_equal)] => input.le(other);
     /// Where `input > other`.
-    gt(input: Operand, other: Operand) [torch method inplace out alias(greater)] => binary::gt(input, other);
+    gt(input: &Tensor, other: Operand) [torch method inplace out alias(greater)] => input.gt(other);
     /// Where `input >= other`.
-    ge(input: Operand, other: Operand) [torch method inplace out alias(greater_equal)] => binary::ge(input, other);
+    ge(input: &Tensor, other: Operand) [torch method inplace out alias(greater_equal)] => input.ge(other);
     /// Where an element is NaN.
     isnan(input: &Tensor) [torch method] => input.isnan();
     /// Where an element is infinite.
@@ -46,15 +46,20 @@ ops! {
     /// Where an element is zero.
     logical_not(input: &Tensor) [torch method inplace out] => input.logical_not();
     /// `input & other`.
-    bitwise_and(input: Operand, other: Operand) [torch method inplace out] => binary::bitwise_and(input, other);
+    bitwise_and(input: &Tensor, other: Operand) [torch method inplace out] => input.bitwise_and(other);
+    bitwise_and(input: Scalar, other: &Tensor) [torch out] => binary::bitwise_and(input.into(), other.into());
     /// `input | other`.
-    bitwise_or(input: Operand, other: Operand) [torch method inplace out] => binary::bitwise_or(input, other);
+    bitwise_or(input: &Tensor, other: Operand) [torch method inplace out] => input.bitwise_or(other);
+    bitwise_or(input: Scalar, other: &Tensor) [torch out] => binary::bitwise_or(input.into(), other.into());
     /// `input ^ other`.
-    bitwise_xor(input: Operand, other: Operand) [torch method inplace out] => binary::bitwise_xor(input, other);
+    bitwise_xor(input: &Tensor, other: Operand) [torch method inplace out] => input.bitwise_xor(other);
+    bitwise_xor(input: Scalar, other: &Tensor) [torch out] => binary::bitwise_xor(input.into(), other.into());
     /// `input << other`.
-    bitwise_left_shift(input: Operand, other: Operand) [torch method inplace out] => binary::bitwise_left_shift(input, other);
+    bitwise_left_shift(input: &Tensor, other: Operand) [torch method inplace out] => input.bitwise_left_shift(other);
+    bitwise_left_shift(input: Scalar, other: &Tensor) [torch out] => binary::bitwise_left_shift(input.into(), other.into());
     /// `input >> other`.
-    bitwise_right_shift(input: Operand, other: Operand) [torch method inplace out] => binary::bitwise_right_shift(input, other);
+    bitwise_right_shift(input: &Tensor, other: Operand) [torch method inplace out] => input.bitwise_right_shift(other);
+    bitwise_right_shift(input: Scalar, other: &Tensor) [torch out] => binary::bitwise_right_shift(input.into(), other.into());
     /// `~input`.
     bitwise_not(input: &Tensor) [torch method inplace out] => input.bitwise_not();
     /// `input` where `condition` is true and `other` elsewhere; alone, the indices where it is true.

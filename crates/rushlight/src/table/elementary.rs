@@ -18,7 +18,8 @@ ops! {
     /// `log(1 + input)`, accurate near 0.
     log1p(input: &Tensor) [torch method inplace out special autocast(float32)] => input.log1p();
     /// `input * log(other)`, and 0 where `input` is 0.
-    xlogy(input: Operand, other: Operand) [torch method inplace out special] => binary::xlogy(input, other);
+    xlogy(input: &Tensor, other: Operand) [torch method inplace out special] => input.xlogy(other);
+    xlogy(input: Scalar, other: &Tensor) [torch out special] => binary::xlogy(input.into(), other.into());
     /// `log(exp(input) + exp(other))`, without overflow.
     logaddexp(input: &Tensor, other: &Tensor) [torch method out] => input.logaddexp(other);
     /// `log2(2 ** input + 2 ** other)`, without overflow.

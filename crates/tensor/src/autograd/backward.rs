@@ -236,26 +236,8 @@ impl Walk {
             }
         }
         for task in std::mem::take(&mut self.schedule.order) {
-            let entry = &mut self.schedule.tasks[task];
-            let (node, runs, is_target) = (entry.node.clone(), entry.runs, entry.is_target);
-            let mut grads = std::mem::take(&mut entry.grads);
-            if node.has_hooks() {
-                self.run_tensor_hooks(&node, &mut grads).await?;
-            }
-            if is_target && !self.accumulates {
-                for (edge, found) in self.targets.iter().zip(&mut found) {
-                    if let Some(edge) = edge.as_ref().filter(|edge| edge.node.id() == node.id()) {
-                        *found = grads.get(edge.output).cloned().flatten();
-                    }
-                }
-            }
-            if runs || self.accumulates && node.is_leaf() {
-                let results = match &node.0.kind {
-                    Kind::Rule(_) if !node.has_hooks() => self.run_rule(task, &node, &grads)?,
-                    _ => self.run_with_host(task, &node, grads).await?,
-                };
-                self.pass_on(task, &node, results)?;
-            }
+            self.run_task(task, &mut found).await?;
+            // By now the gradients that the node consumed are gone, and need not be stored.
             if !self.is_nested && engine::flush_is_due() {
                 self.ask(Step::Pause).await;
             }
@@ -265,6 +247,30 @@ impl Walk {
         }
         self.check_used(found.iter().position(Option::is_none))?;
         Ok(found)
+    }
+
+    async fn run_task(&mut self, task: usize, found: &mut Tensors) -> Result<()> {
+        let entry = &mut self.schedule.tasks[task];
+        let (node, runs, is_target) = (entry.node.clone(), entry.runs, entry.is_target);
+        let mut grads = std::mem::take(&mut entry.grads);
+        if node.has_hooks() {
+            self.run_tensor_hooks(&node, &mut grads).await?;
+        }
+        if is_target && !self.accumulates {
+            for (edge, found) in self.targets.iter().zip(found) {
+                if let Some(edge) = edge.as_ref().filter(|edge| edge.node.id() == node.id()) {
+                    *found = grads.get(edge.output).cloned().flatten();
+                }
+            }
+        }
+        if !(runs || self.accumulates && node.is_leaf()) {
+            return Ok(());
+        }
+        let results = match &node.0.kind {
+            Kind::Rule(_) if !node.has_hooks() => self.run_rule(task, &node, &grads)?,
+            _ => self.run_with_host(task, &node, grads).await?,
+        };
+        self.pass_on(task, &node, results)
     }
 
     fn check_used(&self, unused: Option<usize>) -> Result<()> {

@@ -1,5 +1,6 @@
 //! Recording a differentiable function that is written in the host language.
 
+use super::history::ALIASES_INPUT;
 use super::hooks::HostObject;
 use super::mode::Mode;
 use super::node::{Edge, Edges, Kind, Node, Saved, Slot, check_savable};
@@ -85,6 +86,8 @@ impl FunctionCall {
                 value.set_edge(edge);
                 output.rebase(&value)?;
             } else {
+                let is_alias = inputs.iter().flatten().any(|input| input.shares_storage(result));
+                result.set_flag(ALIASES_INPUT, is_alias && edge.is_some());
                 result.set_edge(edge);
             }
         }

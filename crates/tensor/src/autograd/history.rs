@@ -17,6 +17,9 @@ pub(super) const DUAL: u8 = 2;
 pub(super) const RETAINS_GRAD: u8 = 4;
 const INFERENCE: u8 = 8;
 const VIEW: u8 = 16;
+/// The output of a custom function that shares memory with an input, whose history a write would
+/// leave stale.
+pub(super) const ALIASES_INPUT: u8 = 32;
 
 /// The autograd part of a tensor. The flags answer the common questions without the lock.
 pub(crate) struct State {
@@ -104,6 +107,10 @@ impl Tensor {
         self.view_of().filter(|view| view.base.shares_storage(self))
     }
 
+    pub(crate) fn is_live_view(&self) -> bool {
+        self.live_view().is_some()
+    }
+
     pub(crate) fn forget_base(&self) {
         self.refresh();
         self.set_flag(VIEW, false);
@@ -171,7 +178,7 @@ impl Tensor {
     #[cold]
     fn derive_from_base(&self, view: &ViewOf) {
         view.seen.store(self.version(), Relaxed);
-        if !view.base.has(REQUIRES_GRAD | DUAL) || self.live_view().is_none() {
+        if !view.base.has(REQUIRES_GRAD | DUAL) || !self.is_live_view() {
             return;
         }
         let mode = Mode { grad: view.kind != ViewKind::Unrecorded, ..Mode::RECORDING };
@@ -258,7 +265,7 @@ impl Tensor {
             "{op}: a leaf Variable that requires grad is being used in an in-place operation"
         );
         match self.view_of() {
-            Some(view) if view.base.has(REQUIRES_GRAD) && self.live_view().is_some() => {
+            Some(view) if view.base.has(REQUIRES_GRAD) && self.is_live_view() => {
                 self.check_recordable(op)?;
                 ensure!(
                     !is_trained(&view.base),
@@ -274,6 +281,12 @@ impl Tensor {
 
     /// Refuses to record a write through a view whose history cannot be rewritten.
     pub(crate) fn check_recordable(&self, op: &str) -> Result<()> {
+        ensure!(
+            !self.view_of().map_or(self, |view| &view.base).has(ALIASES_INPUT),
+            Runtime,
+            "{op}: this output of a custom Function is a view of its input and is being modified \
+             inplace; clone it first"
+        );
         match self.live_view().filter(|_| Mode::current().records()).map(|view| view.kind) {
             Some(ViewKind::OneOfMany) => bail!(
                 Runtime,

@@ -38,7 +38,15 @@ impl Tensor {
             "where: expected condition to be a boolean tensor, but got a tensor with dtype {}",
             self.dtype()
         );
-        select(("where", "WhereBackward0"), self, branches, result_type(&branches)?)
+        let dtype = result_type(&branches)?;
+        for branch in branches {
+            if let Operand::Scalar(value) = branch
+                && dtype.is_integer()
+            {
+                check_fits("where", value, dtype)?;
+            }
+        }
+        select(("where", "WhereBackward0"), self, branches, dtype)
     }
 
     /// This tensor with `value`, a number or a 0-d tensor, where `mask` is true.

@@ -1,5 +1,7 @@
 //! Losses of class scores: `[classes]`, or `[batch, classes, ..]`.
 
+use rushlight_ir::ErrorKind;
+
 use super::loss::Reduction;
 use super::product::same_dtype;
 use super::softmax::{Exponentials, log_softmax_backward};
@@ -104,25 +106,17 @@ impl Targets {
         let dim = class_dim(op, input)?;
         let (dims, count) = (DimSet::one(dim), input.shape()[dim]);
         let (expected, given) = (dims.dropped_shape(input.shape()), target.shape());
-        if *given != *expected && !(dim == 0 && given == [1]) {
-            let batches_differ = given.first() != expected.first();
-            let kind = if batches_differ {
-                rushlight_ir::ErrorKind::Value
-            } else {
-                rushlight_ir::ErrorKind::Runtime
-            };
+        if *given != *expected {
+            let batches_differ = dim == 1 && given.first() != expected.first();
+            let kind = if batches_differ { ErrorKind::Value } else { ErrorKind::Runtime };
             let [input, expected, given] = [input.shape(), &expected, given].map(ShapeText);
             let message = format!(
                 "{op}: an input of shape {input} needs a target of shape {expected}, but got {given}"
             );
-            return Err(rushlight_ir::Error::new(kind, message));
+            return Err(Error::new(kind, message));
         }
         same_device(op, [input, target])?;
-        let target = if target.rank() == input.rank() {
-            target.clone()
-        } else {
-            target.unsqueeze(dim as i64)?
-        };
+        let target = target.unsqueeze(dim as i64)?;
         let classes = checked_classes(op, &target, count, Some(options.ignore_index))?;
         let weights = options
             .weight

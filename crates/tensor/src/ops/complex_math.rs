@@ -10,7 +10,7 @@ fn join(real: Result<Tensor>, imaginary: Result<Tensor>) -> Result<Tensor> {
 }
 
 /// Both operands as complex tensors on one device.
-fn promoted(op: &str, dtype: DType, a: Operand, b: Operand) -> Result<(Tensor, Tensor)> {
+pub(super) fn promoted(op: &str, dtype: DType, a: Operand, b: Operand) -> Result<(Tensor, Tensor)> {
     operand_shape(op, &[a, b])?;
     let device = operand_device(op, &[a, b])?;
     Ok((a.materialize(dtype, device)?, b.materialize(dtype, device)?))

@@ -15,7 +15,10 @@ fn numeric_type(op: &str, a: Operand, b: Operand) -> Result<DType> {
 /// Where a truncated remainder has the opposite sign to its divisor.
 fn opposes(remainder: &Tensor, divisor: Operand) -> Result<Tensor> {
     match divisor {
-        Operand::Scalar(divisor) if divisor.to_f64() < 0.0 => remainder.gt(0),
+        // A negative number wraps around beside an unsigned tensor.
+        Operand::Scalar(divisor) if divisor.to_f64() < 0.0 && remainder.dtype().is_signed() => {
+            remainder.gt(0)
+        }
         Operand::Scalar(_) => remainder.lt(0),
         Operand::Tensor(divisor) => {
             remainder.lt(0)?.ne(&divisor.lt(0)?)?.logical_and(&remainder.ne(0)?)

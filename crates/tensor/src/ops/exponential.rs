@@ -148,6 +148,12 @@ pub fn logaddexp2(a: Operand, b: Operand) -> Result<Tensor> {
 
 fn add_in_log_space(op: &str, a: Operand, b: Operand, log_base: f64) -> Result<Tensor> {
     let dtype = result_type(&[a, b])?;
+    if dtype.is_complex() && log_base == 1.0 {
+        let (a, b) = super::complex_math::promoted(op, dtype, a, b)?;
+        let is_ahead = a.real()?.gt(&b.real()?)?;
+        let (high, low) = (is_ahead.choose(&a, &b)?, is_ahead.choose(&b, &a)?);
+        return high.add(&low.sub(&high)?.exp()?.log1p()?);
+    }
     ensure!(dtype.is_float(), NotImplemented, "{op}: not implemented for {dtype}");
     let formula = |a: &Tensor, b: &Tensor| {
         // Equal infinities would make the gap NaN.

@@ -10,14 +10,13 @@ fn ordered_type(op: &str, operands: &[Operand]) -> Result<DType> {
     Ok(dtype)
 }
 
-fn extremum(
-    op: &str,
-    name: &'static str,
-    binary: BinaryOp,
-    a: Operand,
-    b: Operand,
-) -> Result<Tensor> {
-    let out = apply(op, binary, ordered_type(op, &[a, b])?, a, b)?;
+fn extremum(op: &str, binary: BinaryOp, skips_nan: bool, a: Operand, b: Operand) -> Result<Tensor> {
+    let dtype = ordered_type(op, &[a, b])?;
+    let mut out = apply(op, binary, dtype, a, b)?;
+    if skips_nan && dtype.is_float() {
+        out = untracked(|| ne(a, a)?.choose(b, &ne(b, b)?.choose(a, &out)?))?;
+    }
+    let name = if binary == BinaryOp::Max { "MaximumBackward0" } else { "MinimumBackward0" };
     Derivative::of(name, [a, b]).save(a).save(b).pointwise().each(out, move |pass, input| {
         let (grad, own, other) = (pass.grad(), pass.operand(input)?, pass.operand(1 - input)?);
         let loses = if binary == BinaryOp::Max { lt(own, other)? } else { gt(own, other)? };
@@ -27,29 +26,22 @@ fn extremum(
 
 /// The larger value, or NaN if either is. A tie shares the gradient.
 pub fn maximum(a: Operand, b: Operand) -> Result<Tensor> {
-    extremum("maximum", "MaximumBackward0", BinaryOp::Max, a, b)
+    extremum("maximum", BinaryOp::Max, false, a, b)
 }
 
 /// The smaller value, or NaN if either is. A tie shares the gradient.
 pub fn minimum(a: Operand, b: Operand) -> Result<Tensor> {
-    extremum("minimum", "MinimumBackward0", BinaryOp::Min, a, b)
-}
-
-/// `b` where `a` is NaN, and otherwise `a`.
-fn or_else(a: Operand, b: Operand) -> Result<Tensor> {
-    ne(a, a)?.choose(b, a)
+    extremum("minimum", BinaryOp::Min, false, a, b)
 }
 
 /// The larger value; NaN only if both are.
 pub fn fmax(a: Operand, b: Operand) -> Result<Tensor> {
-    ordered_type("fmax", &[a, b])?;
-    ne(b, b)?.choose(a, &or_else(a, b)?.maximum(b)?)
+    extremum("fmax", BinaryOp::Max, true, a, b)
 }
 
 /// The smaller value; NaN only if both are.
 pub fn fmin(a: Operand, b: Operand) -> Result<Tensor> {
-    ordered_type("fmin", &[a, b])?;
-    ne(b, b)?.choose(a, &or_else(a, b)?.minimum(b)?)
+    extremum("fmin", BinaryOp::Min, true, a, b)
 }
 
 /// On a bound, the gradient is shared if the bound is a tensor and lost if it is a number.

@@ -99,11 +99,15 @@ impl Tensor {
         self.check_recordable(op)?;
         self.write_copy(source)?;
         // For a view, the node that `rebase` makes already zeroes the old values' gradient.
-        let old = Some(self).filter(|old| old.base().is_none());
+        let old = Some(self).filter(|old| !old.is_live_view());
         let value = Derivative::of("CopyBackwards", [old, source.tensor()]).pointwise().each(
             self.detach(),
             |pass, input| {
-                if input == 0 { pass.grad().filled_like(0) } else { Ok(pass.grad().clone()) }
+                if input == 0 {
+                    pass.grad().filled_like(0)
+                } else {
+                    pass.grad().to_dtype(pass.input_dtype(1))
+                }
             },
         )?;
         self.rebase(&value)

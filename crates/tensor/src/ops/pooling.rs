@@ -6,6 +6,9 @@ use super::convolution::{Convolution, ranked};
 use super::window::{as_volumes, check_spatial, per_axis, volume, window_counts, with_volume};
 use crate::prelude::*;
 
+/// Padding lets a window be far larger than its input, and routines visit all of it.
+const MAX_TAPS: usize = 1 << 28;
+
 /// The windows of a pool. Each list holds one number for all spatial dimensions, or one for each.
 #[derive(Clone, Copy, Debug)]
 pub struct PoolOptions<'a> {
@@ -44,6 +47,13 @@ impl<'a> PoolOptions<'a> {
             Runtime,
             "{op}: padding {} must be at most half of kernel_size {}",
             ShapeText(self.padding),
+            ShapeText(self.size)
+        );
+        let taps = window.size.iter().fold(1usize, |taps, &size| taps.saturating_mul(size));
+        ensure!(
+            taps <= MAX_TAPS,
+            Runtime,
+            "{op}: kernel_size {} is too large",
             ShapeText(self.size)
         );
         Ok((window, window_counts(op, &window, input.shape(), rank, self.ceil_mode)?))

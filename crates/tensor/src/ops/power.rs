@@ -36,6 +36,7 @@ fn constant_power(base: &Tensor, exponent: Scalar, dtype: DType) -> Result<Tenso
         Runtime,
         "pow: Integers to negative integer powers are not allowed, got {exponent}"
     );
+    check_fits("pow", exponent, dtype)?;
     let out = untracked(|| {
         let x = base.to_dtype(dtype)?;
         let wide = || x.to_dtype(dtype.widened());

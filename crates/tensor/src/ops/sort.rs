@@ -5,6 +5,9 @@ use rushlight_ir::Routine;
 use super::selection::{Selection, routine_dtype};
 use crate::prelude::*;
 
+/// With shorter blocks, `topk` gains nothing over sorting whole rows.
+const SHORTEST_BLOCK: usize = 6;
+
 /// Which value a quantile takes when it falls between two elements.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Interpolation {
@@ -46,9 +49,33 @@ impl Tensor {
         if self.rank() == 0 || (k == 1 && largest) {
             return self.max_dim(dim, true);
         }
-        let order = self.sorted("topk", axis, largest)?.1;
-        let indices = order.narrow(dim, 0, k)?.copy_in(MemoryFormat::Contiguous)?.known_below(size);
+        self.require_order("topk")?;
+        let block = (size / k.max(1) as usize).isqrt();
+        let order = if largest && block >= SHORTEST_BLOCK && k > 0 && self.numel() > 0 {
+            let rows = self.detach().transpose(dim, -1)?;
+            let places = rows.places_of_best_blocks(k, block)?;
+            let last = rows.rank() - 1;
+            let order = Selection::along(last, &places).fetch(&rows)?.argsort(-1, true)?;
+            Selection::along(last, &order.narrow(-1, 0, k)?).fetch(&places)?.transpose(dim, -1)?
+        } else {
+            self.sorted("topk", axis, largest)?.1.narrow(dim, 0, k)?
+        };
+        let indices = order.copy_in(MemoryFormat::Contiguous)?.known_below(size);
         Ok((Selection::along(axis, &indices).read("TopkBackward0", self)?, indices))
+    }
+
+    /// The places along the last dimension, in order, that can hold one of its `k` largest values:
+    /// the `k` blocks with the greatest maxima, and what is left over after the last whole block.
+    fn places_of_best_blocks(&self, k: i64, block: usize) -> Result<Tensor> {
+        let (size, device) = (self.size(-1)?, self.device());
+        let covered = size - size % block;
+        let blocks = self.narrow(-1, 0, covered as i64)?.unflatten(-1, [size / block, block])?;
+        let best = blocks.amax(-1, false)?.argsort(-1, true)?.narrow(-1, 0, k)?.sort(-1, false)?.0;
+        let places = best.unsqueeze(-1)?.mul(block)?.add(&Tensor::arange_to(block, device)?)?;
+        let mut shape = Shape::from_slice(self.shape());
+        shape[self.rank() - 1] = size - covered;
+        let rest = Tensor::arange(covered, size, 1, None, device)?.expand(shape)?;
+        Tensor::cat(&[places.flatten(-2, -1)?, rest], -1)
     }
 
     /// The `k`-th smallest value along `dim`, counting from 1, and its index.

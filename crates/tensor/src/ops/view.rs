@@ -77,7 +77,13 @@ impl Tensor {
 
     /// Sums over the dimensions along which `sizes` would broadcast to this tensor's shape.
     pub fn sum_to_size(&self, sizes: impl Into<Sizes>) -> Result<Tensor> {
-        self.sum_to_shape(&sizes.into().resolve("sum_to_size")?)
+        let sum = self.sum_to_shape(&sizes.into().resolve("sum_to_size")?)?;
+        // PyTorch always sums to a 0-d result, which widens whole numbers.
+        if sum.rank() > 0 || is_differentiable(sum.dtype()) {
+            Ok(sum)
+        } else {
+            sum.to_dtype(DType::I64)
+        }
     }
 
     pub(crate) fn sum_to_shape(&self, shape: &[usize]) -> Result<Tensor> {

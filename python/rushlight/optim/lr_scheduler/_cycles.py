@@ -123,7 +123,7 @@ class OneCycleLR(LRScheduler):
             *[(2 * peak, *low)] * three_phase,
             (total_steps - 1, "min_lr", "max_momentum"),
         ]
-        self._schedule_phases = [
+        self._schedule_phases: list[dict[str, Any]] = [
             {
                 "end_step": end[0],
                 "start_lr": start[1],
@@ -149,7 +149,6 @@ class OneCycleLR(LRScheduler):
 
     def _value(self, group: dict[str, Any], what: str) -> float:
         start = 0.0
-        phase: dict[str, Any]
         for phase in self._schedule_phases:
             if self.last_epoch <= phase["end_step"] or phase is self._schedule_phases[-1]:
                 break
