@@ -1,7 +1,7 @@
 """Arithmetic, functions, comparisons and type promotion, element by element."""
 
-EVERYWHERE = """neg abs sign square exp exp2 expm1 sigmoid erf erfc sin cos atan sinh cosh tanh asinh
-floor ceil round trunc frac sinc deg2rad""".split()
+EVERYWHERE = """neg abs sign square exp exp2 expm1 sigmoid erf erfc sin cos atan sinh cosh tanh
+asinh floor ceil round trunc frac sinc deg2rad""".split()
 POSITIVE = "sqrt rsqrt reciprocal log log2 log10 log1p".split()
 WITHIN_ONE = "asin acos atanh tan erfinv".split()
 BINARY = "add sub mul div maximum minimum fmax fmin atan2 hypot copysign logaddexp fmod remainder"

@@ -33,7 +33,8 @@ CASES = [
     "a, _, c = gg(3, 2).unbind(); a * c",
     "g(7).tensor_split(3), g(7).tensor_split([5, 2]), g(2, 4).hsplit(2)",
     "torch.broadcast_tensors(g(2, 1), g(3)), torch.atleast_3d(g(2)), torch.atleast_2d(f(), f(2))",
-    "f(2, 4).view(torch.int32), i(2, 2).view(torch.int16), i(2, 4, dtype=torch.int16).view(torch.int64)",
+    "f(2, 4).view(torch.int32), i(2, 2).view(torch.int16), "
+    "i(2, 4, dtype=torch.int16).view(torch.int64)",
     "list(torch.broadcast_shapes((2, 1), 3, ())), b(2).sum_to_size(2)",
     # In place, without gradients
     "x = f(2, 3); y = x.t(); y += f(2); y.mul_(2).sub_(1, alpha=2).div_(4); x, x._version",
@@ -42,7 +43,8 @@ CASES = [
     "x = f(1).expand(3); x.fill_(2); x",
     "x = f(2, 3); x.t_().unsqueeze_(0); x, x.stride()",
     "x = f(2, 3); x.resize_(2, 2); y = f(2); y.resize_(3); x, y[:2]",
-    "x = f(0); torch.add(f(2, 2), 1, out=x); y = f(2, dtype=torch.float64); torch.exp(f(2), out=y); x, y",
+    "x = f(0); torch.add(f(2, 2), 1, out=x); "
+    "y = f(2, dtype=torch.float64); torch.exp(f(2), out=y); x, y",
     # In place, with gradients
     *(f"x = gg(3) * 1; x.{call}; x" for call in ("sin_()", "exp_()", "mul_(gg(3))", "pow_(2)")),
     "x = f(3); x.mul_(g(3)); x",

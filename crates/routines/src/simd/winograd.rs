@@ -220,6 +220,7 @@ unsafe fn spread_gradients<V: Vector>(run: &TileRun<V::Element, 2>) {
 }
 
 /// Returns zero times the results: NaN unless they are finite.
+#[allow(clippy::needless_range_loop)]
 unsafe fn collect_results<V: Vector>(run: &TileRun<V::Element, 2>) -> V::Element {
     V::enable(
         #[inline(always)]
@@ -256,6 +257,7 @@ unsafe fn collect_results<V: Vector>(run: &TileRun<V::Element, 2>) -> V::Element
     )
 }
 
+#[allow(clippy::needless_range_loop)]
 unsafe fn spread_filters<V: Vector>(taps: Matrix<V::Element>, points: Matrix<V::Element>) {
     V::enable(
         #[inline(always)]
@@ -285,6 +287,7 @@ unsafe fn spread_filters<V: Vector>(taps: Matrix<V::Element>, points: Matrix<V::
 }
 
 /// Returns zero times the taps: NaN unless they are finite.
+#[allow(clippy::needless_range_loop)]
 unsafe fn collect_filters<V: Vector>(
     taps: Matrix<V::Element>,
     points: Matrix<V::Element>,
