@@ -1,6 +1,7 @@
 """Checks that random programs give the same results fused and unfused, or on PyTorch.
 
     python fuzz.py --count 100000 [--seed 0] [--device webgpu]
+    python fuzz.py --count 100000 --late-handles               # as in JavaScript, with recipes
     TORCH_PYTHON fuzz.py --count 1000 --record answers.json    # PyTorch's results...
     python fuzz.py --count 1000 --against answers.json         # ...in place of the unfused ones
 
@@ -16,6 +17,7 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+import fuzz_late_handles
 import fuzz_runtime
 import numpy as np
 from fuzz_programs import Program, program
@@ -62,13 +64,15 @@ def disagreement(got, want, widened):
 
 def check(case, device, answers=None):
     """Return what is wrong with the program's results, or None."""
-    code = compile("\n".join(case.lines), "<program>", "exec")
+    source = "\n".join(case.lines)
+    code = compile(fuzz_late_handles.rewrite(source) if case.late else source, "<program>", "exec")
     for place, parameters in enumerate(case.runs):
         stage = "unfused"
         try:
             want = answers[place] if answers else results(code, parameters, device, fused=False)
             stage = "fused"
-            got = results(code, parameters, device, fused=True)
+            with fuzz_late_handles.recipes(case.late):
+                got = results(code, parameters, device, fused=True)
             problem = disagreement(
                 got, want, lambda p=parameters: results(code, p, "cpu", fused=False, wide=True)
             )
@@ -102,13 +106,14 @@ def report(seed, case, device, problem):
     runs = "".join(f"    {parameters},\n" for parameters in case.runs)
     return (
         f"# seed {seed}: {' '.join(problem.splitlines())}\nfrom fuzz import Program, check\n"
-        f"lines = [\n{lines}]\nruns = [\n{runs}]\nprint(check(Program(lines, runs), {device!r}))\n"
+        f"lines = [\n{lines}]\nruns = [\n{runs}]\n"
+        f"print(check(Program(lines, runs, late={case.late}), {device!r}))\n"
     )
 
 
-def failure(seed, device, answers=None):
+def failure(seed, device, answers=None, late=False):
     """Run the program of a seed, and return a report if it fails."""
-    case: Program = program(seed)
+    case: Program = replace(program(seed), late=late)
     problem = check(case, device, answers)
     if problem and not answers:
         case = shrunk(case, device, problem)
@@ -139,6 +144,7 @@ def main():
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--record", type=Path, help="under PyTorch: write its results here")
     parser.add_argument("--against", type=Path, help="compare with results from --record")
+    parser.add_argument("--late-handles", action="store_true", help="hold every intermediate")
     parser.add_argument("--max-failures", type=int, default=5)
     args = parser.parse_args()
 
@@ -151,7 +157,7 @@ def main():
         seeds = [seed for seed in seeds if str(seed) in answers]
     passed = failed = 0
     for seed in seeds:
-        if found := failure(seed, args.device, answers.get(str(seed))):
+        if found := failure(seed, args.device, answers.get(str(seed)), args.late_handles):
             print(found, flush=True)
         passed, failed = passed + (not found), failed + bool(found)
         if (passed + failed) % 1000 == 0:

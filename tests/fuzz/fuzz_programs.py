@@ -21,6 +21,7 @@ class Program:
     lines: list[str]
     runs: list[dict]
     uses_random_numbers: bool = False
+    late: bool = False  # Whether its handles are freed late.
 
 
 class ProgramWriter(ExpressionWriter):

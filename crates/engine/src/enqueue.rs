@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use rushlight_ir::{DType, Device, Footprint, Layout, ReduceOp, Result, Routine, Scalar, bail};
 
 use crate::queue::Queue;
-use crate::{Input, Primitive, Region, Storage, devices, state};
+use crate::{Input, Primitive, Region, Storage, devices, recipes, state};
 
 /// Queues `output = primitive(inputs)`. The caller has checked devices, bounds and shapes, and that
 /// the output does not overlap itself. Inputs may overlap the output: they are read first.
@@ -73,13 +73,16 @@ fn submit<'a>(
                 storage.device()
             );
         }
+        if recipes::may_exist() {
+            recipes::before_using(&mut engine, storage, writes);
+        }
         if writes || storage.usage().has_pending_write.load(Relaxed) {
             earlier |= storage.usage().queues.load(Relaxed);
         }
         is_exported |= storage.is_exported();
     }
     let own = state::own_queue(device);
-    engine.flush_queues(earlier & !(1 << own));
+    engine.flush_queues_storing_all(earlier & !(1 << own));
     let runs_alone = (is_exported || is_trivial) && earlier & (1 << own) == 0;
     let index = if runs_alone { state::side_queue(device) } else { own };
     record(&mut engine.queues[index]);

@@ -56,7 +56,8 @@ fn record_outcome(outcome: Result<()>, launch: &Launch, slots: &Slots) {
 fn adopt_memory(launch: &Launch, slots: &Slots) {
     for &(donor, heir) in &launch.donations {
         if let (Some(donor), Some(heir)) = (&slots[donor], &slots[heir]) {
-            *heir.contents() = std::mem::take(&mut *donor.contents());
+            let (mut from, mut to) = (donor.contents(), heir.contents());
+            (to.allocation, to.poison) = (from.allocation.take(), from.poison.take());
             heir.usage().is_resident.store(true, Relaxed);
         }
     }

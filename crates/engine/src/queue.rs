@@ -82,6 +82,38 @@ impl Queue {
         );
     }
 
+    /// Queues a call that is encoded already, on other storages.
+    pub fn push_encoded(
+        &mut self,
+        call: Call,
+        operands: &[Operand],
+        layouts: &[isize],
+        scalars: &[u64],
+        inputs: &[Storage],
+        output: &Storage,
+    ) {
+        let mut storages = inputs.iter();
+        for mut operand in operands.iter().copied() {
+            if let Operand::Region { slot, .. } = &mut operand {
+                *slot = self.slot_of(storages.next().unwrap_or(output));
+            }
+            self.batch.operands.push(operand);
+        }
+        self.batch.layouts.extend_from_slice(layouts);
+        self.scalars.extend_from_slice(scalars);
+        output.usage().has_pending_write.store(true, Relaxed);
+        self.batch.calls.push(call);
+    }
+
+    /// Takes out a storage that this queue writes, leaving one that nothing else holds.
+    pub fn replace_by_temporary(&mut self, slot: usize) -> Storage {
+        let place = &mut self.storages[slot];
+        let storage = std::mem::replace(place, Storage::temporary(place.device(), place.bytes()));
+        storage.usage().queues.store(0, Relaxed);
+        storage.usage().has_pending_write.store(false, Relaxed);
+        storage
+    }
+
     #[inline]
     fn finish_call(&mut self, work: Work, inputs: usize, outputs: &[Region]) {
         for &output in outputs {

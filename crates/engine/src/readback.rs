@@ -7,7 +7,7 @@ use rushlight_ir::{Device, Layout, Reading, Result};
 
 use crate::state::{self, Locked};
 use crate::storage::Allocation;
-use crate::{Input, Primitive, Region, Storage, devices};
+use crate::{Input, Primitive, Region, Storage, devices, recipes};
 
 /// Scattered elements within this many bytes are picked out on the host, which needs no kernel.
 const MAX_SPAN_PACKED_ON_HOST: usize = 64 << 10;
@@ -15,6 +15,9 @@ const MAX_SPAN_PACKED_ON_HOST: usize = 64 << 10;
 /// Locks the engine with every queued write to `storage` launched. Pending reads stay queued.
 fn lock_settled(storage: &Storage) -> Locked {
     let mut engine = state::lock();
+    if recipes::may_exist() {
+        recipes::want(&mut engine, storage);
+    }
     if storage.usage().has_pending_write.load(Relaxed) {
         engine.flush_queues(storage.usage().queues.load(Relaxed));
     }

@@ -12,7 +12,7 @@ use crate::devices::{self, DEVICES};
 use crate::jobs::Jobs;
 use crate::plan_cache::PlanCache;
 use crate::queue::{Pressure, Queue};
-use crate::{counters, execute, fusion};
+use crate::{counters, execute, fusion, recipes};
 
 /// Threads are dealt round this many sets of queues, so that a prefetching thread does not
 /// disturb the training thread's pattern. Sharing a lane is slower, never wrong.
@@ -59,16 +59,34 @@ pub(crate) fn queues_of(device: Device) -> u64 {
     (0..LANES).map(|lane| 1 << queue_in(lane, device)).sum()
 }
 
+#[inline]
+fn indices(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lowest = (bits != 0).then(|| bits.trailing_zeros() as usize)?;
+        bits &= bits - 1;
+        Some(lowest)
+    })
+}
+
 impl Engine {
-    pub fn flush_queues(&mut self, mut bits: u64) {
-        while bits != 0 {
-            self.flush_queue(bits.trailing_zeros() as usize);
-            bits &= bits - 1;
+    pub fn flush_queues(&mut self, bits: u64) {
+        indices(bits).for_each(|index| self.flush_queue(index));
+    }
+
+    /// Flushes without making recipes, since the caller is about to use what the queues write.
+    pub fn flush_queues_storing_all(&mut self, bits: u64) {
+        indices(bits).for_each(|index| self.launch(index));
+    }
+
+    pub fn flush_queue(&mut self, index: usize) {
+        if recipes::are_made() && fusion() {
+            recipes::defer(&mut self.queues[index]);
         }
+        self.launch(index);
     }
 
     /// Plans and launches a queue. A step that fails poisons its outputs, so this cannot.
-    pub fn flush_queue(&mut self, index: usize) {
+    fn launch(&mut self, index: usize) {
         let (queue, device) = (&mut self.queues[index], DEVICES[index % DEVICES.len()]);
         let Some(backend) = devices::opened(device).filter(|_| !queue.batch.calls.is_empty())
         else {
@@ -76,6 +94,9 @@ impl Engine {
         };
         counters::FLUSHES.fetch_add(1, Relaxed);
         queue.seal(fusion());
+        if recipes::may_exist() {
+            recipes::distrust_temporaries(queue);
+        }
         let plan = self.plans[devices::index(device)].plan_for(&queue.batch, backend);
         let (storages, scalars) = queue.drain();
         if index == own_queue(device) {

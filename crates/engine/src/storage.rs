@@ -4,11 +4,11 @@ use std::any::Any;
 use std::mem::ManuallyDrop;
 use std::ptr::NonNull;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use rushlight_ir::{Buffer, Device, Error, Result, ensure, error};
 
-use crate::{counters, devices, fork, state};
+use crate::{counters, devices, fork, recipes, state};
 
 /// A device's buffer, counted as live memory.
 pub(crate) struct Allocation {
@@ -53,6 +53,7 @@ pub(crate) struct Contents {
     pub allocation: Option<Allocation>,
     /// Why the step that wrote here failed; reading raises it.
     pub poison: Option<Error>,
+    pub role: recipes::Role,
 }
 
 /// How the queues use a storage. Changed only under the engine's lock; atomic just to be `Sync`.
@@ -67,6 +68,7 @@ pub(crate) struct Usage {
     /// Whether it has an allocation.
     pub is_resident: AtomicBool,
     pub has_value_range: AtomicBool,
+    pub marks: recipes::Marks,
 }
 
 struct Shared {
@@ -92,6 +94,15 @@ impl Drop for Shared {
 #[derive(Clone)]
 pub struct Storage(Arc<Shared>);
 
+/// Names a storage without holding it.
+pub(crate) struct WeakStorage(Weak<Shared>);
+
+impl WeakStorage {
+    pub fn upgrade(&self) -> Option<Storage> {
+        self.0.upgrade().map(Storage)
+    }
+}
+
 impl Storage {
     /// A storage whose bytes are unspecified until written.
     pub fn new(device: Device, bytes: usize) -> Result<Self> {
@@ -104,6 +115,15 @@ impl Storage {
             );
         }
         Ok(Self::unallocated(device, bytes, None))
+    }
+
+    /// As [`Self::new`], for a size that another storage on the device has.
+    pub(crate) fn temporary(device: Device, bytes: usize) -> Self {
+        Self::unallocated(device, bytes, None)
+    }
+
+    pub(crate) fn downgrade(&self) -> WeakStorage {
+        WeakStorage(Arc::downgrade(&self.0))
     }
 
     fn unallocated(
@@ -190,7 +210,11 @@ impl Storage {
             "cannot share memory of device \"{device}\"; call .cpu() first"
         );
         let mut engine = state::lock();
-        engine.flush_queues(self.usage().queues.load(Relaxed));
+        if recipes::may_exist() {
+            recipes::want(&mut engine, self);
+            recipes::before_using(&mut engine, self, true);
+        }
+        engine.flush_queues_storing_all(self.usage().queues.load(Relaxed));
         ensure!(
             engine.jobs.is_idle(),
             Runtime,

@@ -55,6 +55,7 @@ def set_default_device(device: DeviceLike) -> None: "Sets this thread's default 
 def set_fusion(on: _bool) -> None: 'Turns fusion on or off.'
 def set_generator_state(generator: Generator | Handle, state: Tensor) -> None: "Restores a generator's state."
 def set_grad(input: Tensor, grad: Tensor | None) -> None: 'Replaces the gradient.'
+def set_recipes(on: _bool) -> None: 'Says whether handles may outlive their last use. Held temporaries then still fuse.'
 def set_tangent(input: Tensor, tangent: Tensor, level: _int) -> None: 'Gives a tensor a tangent.'
 def start_backward(outputs: Sequence[Tensor], grads: Sequence[Tensor | None], inputs: Sequence[Tensor], accumulate: _bool, retain_graph: _bool, create_graph: _bool, allow_unused: _bool) -> Any: 'Prepares a pass that accumulates into `grad`, or else returns the gradients of `inputs`.'
 def storage_bytes(input: Tensor) -> Tensor: "A tensor's whole storage, as a vector of bytes."

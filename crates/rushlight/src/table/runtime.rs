@@ -21,6 +21,8 @@ ops! {
     fusion() -> bool [native] => Ok(engine::fusion());
     /// Turns fusion on or off.
     set_fusion(on: bool) -> None [native] => { engine::set_fusion(on); Ok(()) };
+    /// Says whether handles may outlive their last use. Held temporaries then still fuse.
+    set_recipes(on: bool) -> None [native] => { engine::set_recipes(on); Ok(()) };
     /// The number of threads that the CPU device uses.
     get_num_threads() -> int [torch] => Ok(engine::num_threads());
     /// Sets the number of threads that the CPU device uses.
