@@ -123,3 +123,28 @@ def test_a_gradient_summed_over_many_steps_does_not_hold_every_term(device):
         state.sum().backward()
         assert weight.grad[0, 0].item() == pytest.approx(2)
     assert seen.peak_bytes < 20 * weight.numel() * weight.element_size()
+
+
+@pytest.mark.parametrize(
+    ("mistake", "kind", "words"),
+    [
+        (lambda x, i: x[i], IndexError, "index: index 5 .* size 2"),
+        (lambda x, i: x.gather(1, i[None]), RuntimeError, "gather: index 5 .* size 3"),
+        (lambda x, i: nn.functional.embedding(i, x), IndexError, "embedding: index 5 .* size 2"),
+        (lambda x, i: nn.functional.cross_entropy(x, i), IndexError, "cross_entropy: .* 5 "),
+        (lambda x, i: nn.BCELoss()(x * 2, x), RuntimeError, "binary_cross_entropy: .* 0 and 1"),
+        (lambda x, i: rl.multinomial(-x, 1), RuntimeError, "multinomial: weights"),
+    ],
+)
+def test_a_mistake_in_the_data_names_its_operation(device, mistake, kind, words):
+    x, indices = rl.ones(2, 3, device=device), rl.tensor([0, 5], device=device)
+    with pytest.raises(kind, match=words):
+        mistake(x, indices).tolist()
+    assert x.sum().item() == 6
+
+
+def test_a_gpu_checks_values_without_a_wait():
+    x = rl.full((4, 3), 0.5, device="webgpu")
+    with rl.profiler.counters() as seen:
+        nn.BCELoss()(x, x), rl.multinomial(x, 1), rl.bernoulli(x), rl.normal(x, x)
+    assert seen.kernels == 0

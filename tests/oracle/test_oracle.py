@@ -63,8 +63,4 @@ def test_agrees_with_pytorch(family, source, device):
     with pytest.raises(Exception, match=r"\S") as caught:
         oracle_case.run(source, rushlight, device)
     raised = oracle_case.builtin_class(caught.value)
-    # A GPU finds a bad index while it runs, and no longer knows which operation was given it.
-    found_late = device != "cpu" and str(caught.value).startswith("indexing: index")
-    assert raised == want["raises"] or (found_late and want["raises"] == "RuntimeError"), (
-        f"{source}\n{raised}: {caught.value}"
-    )
+    assert raised == want["raises"], f"{source}\n{raised}: {caught.value}"

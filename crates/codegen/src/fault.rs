@@ -9,7 +9,7 @@ pub const FAULT_BYTES: usize = 32;
 pub fn decode_fault(record: &[u8]) -> Option<Fault> {
     let number = |at: usize| Some(i64::from_le_bytes(*record.get(at..)?.first_chunk()?));
     match number(0)? >> 32 {
-        1 => Some(Fault::IndexOutOfRange { index: number(8)?, size: number(16)? }),
+        1 => Some(Fault::FailedCheck { index: number(8)?, limit: number(16)? }),
         2 => Some(Fault::ZeroDivision),
         _ => None,
     }

@@ -95,8 +95,9 @@ pub enum Instr {
     Compare(CompareOp, ValueId, ValueId),
     /// `if condition { then } else { otherwise }`.
     Select(ValueId, ValueId, ValueId),
-    /// The `I64` index if it is in `0..size`; else [`crate::Fault::IndexOutOfRange`], and 0.
-    /// With `wrap`, an index in `-size..0` counts from the end. `size` is positive.
+    /// The `I64` index if it is in `0..size`; else [`crate::Fault::FailedCheck`], and 0.
+    /// With `wrap`, an index in `-size..0` counts from the end. `size` is positive, and comes
+    /// from [`crate::Check::limit`]: its top byte is no part of it.
     CheckIndex {
         index: ValueId,
         size: ValueId,

@@ -1,8 +1,6 @@
 //! The arithmetic of the kernel language. NaN, infinities and signed zeros follow C's `math.h`
 //! unless a variant says otherwise, and integers wrap.
 
-use crate::{Error, error};
-
 /// A function of one value, with a result of the same type. Floats only, unless stated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum UnaryOp {
@@ -45,7 +43,7 @@ pub enum BinaryOp {
     Add,
     Sub,
     Mul,
-    /// Integers round towards zero; a zero divisor is [`Fault::ZeroDivision`] and gives 0.
+    /// Integers round towards zero; a zero divisor is [`crate::Fault::ZeroDivision`] and gives 0.
     Div,
     /// The remainder with the dividend's sign, exact like `fmod`. Integers fault as for `Div`.
     Rem,
@@ -90,25 +88,4 @@ pub enum ReduceOp {
     Max,
     /// NaN if any value is NaN.
     Min,
-}
-
-/// A mistake that shows only in the data. The CPU fails the launch; a GPU fails its next read.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fault {
-    IndexOutOfRange { index: i64, size: i64 },
-    ZeroDivision,
-}
-
-impl From<Fault> for Error {
-    fn from(fault: Fault) -> Self {
-        match fault {
-            Fault::IndexOutOfRange { index, size } => {
-                error!(
-                    Index,
-                    "indexing: index {index} is out of range for a dimension of size {size}"
-                )
-            }
-            Fault::ZeroDivision => error!(Runtime, "ZeroDivisionError: integer division by zero"),
-        }
-    }
 }

@@ -1,6 +1,6 @@
 //! Loops for functions of several values: arithmetic, comparison, selection and index checks.
 
-use rushlight_ir::{BinaryOp, CompareOp, Fault, Ty};
+use rushlight_ir::{BinaryOp, Check, CompareOp, Fault, Ty};
 
 use super::{Loop, lane_size};
 use crate::isa::Isa;
@@ -170,18 +170,23 @@ pub fn select(isa: Isa, ty: Ty) -> Loop {
 /// The loop for [`rushlight_ir::Instr::CheckIndex`].
 pub fn check_index(wrap: bool) -> Loop {
     #[inline(always)]
-    fn checked(place: i64, index: i64, size: i64, fault: &mut Option<Fault>) -> i64 {
-        if (0..size).contains(&place) {
+    fn checked(place: i64, index: i64, limit: i64, fault: &mut Option<Fault>) -> i64 {
+        if (0..limit & Check::SIZE_MASK).contains(&place) {
             return place;
         }
-        fault.get_or_insert(Fault::IndexOutOfRange { index, size });
+        fault.get_or_insert(Fault::FailedCheck { index, limit });
         0
     }
     if wrap {
-        each!(fault, |index: i64, size: i64| -> i64 {
-            checked(index.wrapping_add(size & (index >> 63)), index, size, fault)
+        each!(fault, |index: i64, limit: i64| -> i64 {
+            checked(
+                index.wrapping_add(limit & Check::SIZE_MASK & (index >> 63)),
+                index,
+                limit,
+                fault,
+            )
         })
     } else {
-        each!(fault, |index: i64, size: i64| -> i64 { checked(index, index, size, fault) })
+        each!(fault, |index: i64, limit: i64| -> i64 { checked(index, index, limit, fault) })
     }
 }

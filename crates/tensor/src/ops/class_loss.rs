@@ -5,6 +5,8 @@ use rushlight_ir::ErrorKind;
 use super::loss::Reduction;
 use super::product::same_dtype;
 use super::softmax::{Exponentials, log_softmax_backward};
+use rushlight_ir::Check;
+
 use crate::prelude::*;
 
 /// The settings of [`Tensor::nll_loss`] and [`Tensor::cross_entropy`].
@@ -25,7 +27,7 @@ impl Default for ClassOptions<'_> {
 
 /// `target` with 0 in place of `ignored`, checked like an index: now on the CPU, later on a GPU.
 pub(crate) fn checked_classes(
-    op: &str,
+    op: &'static str,
     target: &Tensor,
     classes: usize,
     ignored: Option<i64>,
@@ -51,9 +53,7 @@ pub(crate) fn checked_classes(
     if let Some(ignored) = ignored {
         target = target.eq(ignored)?.choose(0, &target)?;
     }
-    let (check, operands) =
-        (Primitive::CheckIndex { wrap: false }, [(&target).into(), classes.into()]);
-    Ok(Tensor::compute(op, check, DType::I64, &operands, DType::I64)?.known_below(classes))
+    Ok(target.checked_below(Check { op, ..Check::ANY }, classes, false)?.known_below(classes))
 }
 
 fn check_weight(op: &str, weight: &Tensor, input: &Tensor, classes: usize) -> Result<()> {
@@ -102,7 +102,12 @@ fn along_classes(weight: &Tensor, input: &Tensor) -> Result<Tensor> {
 }
 
 impl Targets {
-    fn new(op: &str, input: &Tensor, target: &Tensor, options: ClassOptions<'_>) -> Result<Self> {
+    fn new(
+        op: &'static str,
+        input: &Tensor,
+        target: &Tensor,
+        options: ClassOptions<'_>,
+    ) -> Result<Self> {
         let dim = class_dim(op, input)?;
         let (dims, count) = (DimSet::one(dim), input.shape()[dim]);
         let (expected, given) = (dims.dropped_shape(input.shape()), target.shape());

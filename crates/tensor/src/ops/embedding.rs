@@ -1,6 +1,6 @@
 //! Turning class numbers into vectors: table look-ups and one-hot codes.
 
-use rushlight_ir::{Combine, ErrorKind};
+use rushlight_ir::{Check, Combine, ErrorKind};
 
 use super::gather::{require_indices, require_int64};
 use super::selection::Selection;
@@ -70,9 +70,8 @@ impl Tensor {
         if let Some(stray) = self.value_outside(0, classes as i64 - 1)? {
             bail!(Runtime, "one_hot: class {stray} is not among {classes} classes");
         }
-        let (check, operands) =
-            (Primitive::CheckIndex { wrap: false }, [self.into(), classes.into()]);
-        let checked = Tensor::compute("one_hot", check, DType::I64, &operands, DType::I64)?;
+        let check = Check { op: "one_hot", kind: ErrorKind::Runtime, problem: None };
+        let checked = self.checked_below(check, classes, false)?;
         let mut shape = Shape::from_slice(self.shape());
         shape.push(classes);
         checked

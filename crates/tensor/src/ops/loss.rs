@@ -201,8 +201,7 @@ impl Tensor {
         reduction.apply(weighted(OP, losses, weight)?, dtype)
     }
 
-    /// The cross-entropy of probabilities, with logarithms floored at -100. One outside `0..=1`
-    /// gives NaN.
+    /// The cross-entropy of probabilities, with logarithms floored at -100.
     pub fn binary_cross_entropy(
         &self,
         target: &Tensor,
@@ -214,7 +213,9 @@ impl Tensor {
         super::product::same_dtype(OP, self, [target])?;
         let (losses, dtype) =
             Penalty::Probability.apply(OP, "BinaryCrossEntropyBackward0", self, target)?;
-        reduction.apply(weighted(OP, losses, weight)?, dtype)
+        let valid = self.is_probability()?.logical_and(&target.is_probability()?)?;
+        let problem = "all elements of input and target should be between 0 and 1";
+        reduction.apply(weighted(OP, losses, weight)?, dtype)?.provided(OP, &valid, problem)
     }
 
     /// The cross-entropy of the sigmoid of logits. `pos_weight` scales the part of the positives.

@@ -42,6 +42,7 @@ macro_rules! binary_methods {
 mod activation;
 mod arithmetic;
 mod attention;
+mod checks;
 mod choose;
 mod class_loss;
 mod compare;

@@ -74,15 +74,17 @@ impl Tensor {
         model.require_continuous("normal")?;
         let values = untracked(|| {
             let problem = "std must not be negative";
-            match std {
-                Operand::Tensor(std) => std.ge(0.0)?.require_all("normal", problem)?,
-                Operand::Scalar(std) => {
-                    ensure!(std.to_f64() >= 0.0, Runtime, "normal: {problem}, but is {std}");
-                }
+            if let Operand::Scalar(std) = std {
+                let std = std.to_f64();
+                ensure!(std >= 0.0, Runtime, "normal: {problem}, but is {std}");
             }
             let noise = model.add(std)?.allocate_like(model.dtype())?;
             noise.normal_(0.0, 1.0, generator)?;
-            noise.mul(std)?.add(mean)?.to_dtype(model.dtype())
+            let values = noise.mul(std)?.add(mean)?.to_dtype(model.dtype())?;
+            match std {
+                Operand::Tensor(std) => values.provided("normal", &std.ge(0.0)?, problem),
+                Operand::Scalar(_) => Ok(values),
+            }
         })?;
         without_slope("NormalBackward0", &[mean, std], values)
     }
@@ -166,7 +168,7 @@ impl Tensor {
             Operand::Tensor(p) => p.detach(),
         };
         p.check_float("bernoulli")?;
-        p.ge(0.0)?.logical_and(&p.le(1.0)?)?.require_all("bernoulli", "p must be in [0, 1]")?;
+        let p = p.provided("bernoulli", &p.is_probability()?, "p must be in [0, 1]")?;
         let fractions = self.draws(generator).fractions(p.chance_dtype())?;
         self.copy_(&fractions.lt(&p.to_device(self.device())?)?)
     }
@@ -199,7 +201,8 @@ impl Tensor {
         let weights = self.detach().to_dtype(self.chance_dtype())?;
         let (least, most) = (weights.amin(-1, false)?, weights.amax(-1, false)?);
         let valid = least.ge(0.0)?.logical_and(&most.gt(0.0)?)?.logical_and(&most.isfinite()?)?;
-        valid.require_all(op, "weights must be finite, not negative, and not all zero")?;
+        let problem = "weights must be finite, not negative, and not all zero";
+        let weights = weights.provided(op, &valid, problem)?;
 
         if count == 1 || !replacement {
             // The first to finish of exponential clocks that run at these rates.
@@ -247,14 +250,6 @@ impl Tensor {
 
     fn require_continuous(&self, op: &str) -> Result<()> {
         if self.dtype().is_complex() { Ok(()) } else { self.check_float(op) }
-    }
-
-    /// Reads a mask, and raises `problem` unless all of it is true.
-    pub(super) fn require_all(&self, op: &str, problem: &str) -> Result<()> {
-        let holds =
-            self.device() == Device::Meta || self.all(Dims::ALL, false)?.item()?.is_nonzero();
-        ensure!(holds, Runtime, "{op}: {problem}");
-        Ok(())
     }
 }
 

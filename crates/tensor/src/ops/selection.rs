@@ -1,6 +1,6 @@
 //! Elements picked by index tensors. Every indexing operation reads or writes a [`Selection`].
 
-use rushlight_ir::{Combine, Error, ErrorKind, Routine, Ty};
+use rushlight_ir::{Check, Combine, Error, ErrorKind, Routine, Ty};
 
 use crate::prelude::*;
 
@@ -18,6 +18,8 @@ struct Geometry {
     trailing: usize,
     /// Whether negative indices count from the end.
     wrap: bool,
+    /// Whom a GPU blames for a bad index.
+    check: Check,
 }
 
 /// Index tensors, and how they pick elements from a tensor with any strides.
@@ -36,6 +38,7 @@ impl Selection {
             indexed: smallvec![axis],
             trailing: 0,
             wrap: false,
+            check: Check::ANY,
         };
         Self { geometry, indices: smallvec![index.clone()] }
     }
@@ -61,7 +64,8 @@ impl Selection {
         let trailing = shape.len() - first;
         shape.insert_from_slice(first, common);
         walks.insert_many(first, common.iter().map(|_| None));
-        Self { geometry: Geometry { shape, walks, indexed, trailing, wrap: false }, indices }
+        let geometry = Geometry { shape, walks, indexed, trailing, wrap: false, check: Check::ANY };
+        Self { geometry, indices }
     }
 
     /// Lets negative indices count from the end.
@@ -77,6 +81,7 @@ impl Selection {
     /// Checks the indices that are on the CPU against `tensor`, and moves them to its device.
     /// Those on a GPU are checked as it runs.
     pub fn checked(mut self, op: &'static str, kind: ErrorKind, tensor: &Tensor) -> Result<Self> {
+        self.geometry.check = Check { op, kind, problem: None };
         let selects_nothing = self.shape().contains(&0);
         for (index, &dim) in self.indices.iter_mut().zip(&self.geometry.indexed) {
             if index.device() != Device::Cpu {
@@ -302,15 +307,14 @@ impl Selection {
 
     /// The elements of `x` at index 0, and how far the selected ones are from those in the storage.
     fn places(&self, x: &Tensor) -> Result<(Tensor, Tensor)> {
-        let Geometry { shape, walks, indexed, trailing, wrap } = &self.geometry;
+        let Geometry { shape, walks, indexed, trailing, wrap, check } = &self.geometry;
         let stride = |dim: usize| x.strides().get(dim).copied().unwrap_or(0);
         let integer = |primitive, a: &Tensor, b: Operand| {
             Tensor::compute("index", primitive, DType::I64, &[a.into(), b], DType::I64)
         };
         let shift = |place: usize| {
             let dim = indexed[place];
-            let check = Primitive::CheckIndex { wrap: *wrap };
-            let index = integer(check, &self.indices[place], x.extent(dim).into())?;
+            let index = self.indices[place].checked_below(*check, x.extent(dim), *wrap)?;
             match stride(dim) {
                 1 => Ok(index),
                 step => integer(Primitive::Binary(BinaryOp::Mul), &index, (step as i64).into()),

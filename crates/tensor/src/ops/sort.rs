@@ -140,7 +140,7 @@ impl Tensor {
         );
         ensure!(q.rank() <= 1, Runtime, "{op}: q must be 0-d or 1-D, not {}", ShapeText(q.shape()));
         ensure!(self.numel() > 0, Runtime, "{op}: the tensor has no elements");
-        q.ge(0.0)?.logical_and(&q.le(1.0)?)?.require_all(op, "q must be in [0, 1]")?;
+        let q = q.provided(op, &q.is_probability()?, "q must be in [0, 1]")?;
         let set = dim.map_or(Dims::ALL, Dims::from).resolve(op, self.rank())?;
         let (sorted, size) = (self.rows_over(set)?.sort(-1, false)?.0, set.count(self.shape()));
         let numbers = sorted.eq(&sorted)?.sum(-1, true)?;
