@@ -1,6 +1,8 @@
 """`device`, and the default device of a thread."""
 
 import operator
+import os
+import sys
 import threading
 from typing import Any, Self, TypeAlias
 
@@ -8,6 +10,11 @@ from rushlight import _native
 
 # PyTorch's other types can be named, as scripts do when they choose a device. Using one raises.
 _TYPES = ("cpu", "cuda", "webgpu", "meta", "mps", "xpu", "xla", "hip", "hpu", "mtia", "vulkan")
+
+# Mesa's layer for choosing a GPU asks Wayland, which prints an error outside a desktop login.
+_USES_OF_THAT_LAYER = {"XDG_RUNTIME_DIR", "DRI_PRIME", "MESA_VK_DEVICE_SELECT"}
+if sys.platform == "linux" and _USES_OF_THAT_LAYER.isdisjoint(os.environ):
+    os.environ.setdefault("NODEVICE_SELECT", "1")
 
 
 class _Outer(threading.local):
