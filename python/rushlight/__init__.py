@@ -61,6 +61,7 @@ if _typing.TYPE_CHECKING:
     from rushlight.amp import get_autocast_dtype as get_autocast_dtype
     from rushlight.amp import is_autocast_enabled as is_autocast_enabled
     from rushlight.compiler import compile as compile
+    from rushlight.func import vmap as vmap
     from rushlight.serialization import load as load
     from rushlight.serialization import save as save
 else:
@@ -75,5 +76,6 @@ else:
             "load": "rushlight.serialization",
             "save": "rushlight.serialization",
             "set_printoptions": "rushlight._printing",
+            "vmap": "rushlight.func",
         },
     )

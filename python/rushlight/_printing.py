@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import rushlight as rl
+from rushlight import _native
 
 
 @dataclass(frozen=True)
@@ -135,6 +136,10 @@ def _remarks(tensor: rl.Tensor) -> Iterator[str]:
 
 
 def format_tensor(tensor: rl.Tensor) -> str:
+    if levels := _native.batch_levels(tensor):
+        whole = format_tensor(_native.unbatch(tensor.detach(), 0, *levels[-1]))
+        shown = whole.replace("\n", "\n    ")
+        return f"BatchedTensor(lvl={len(levels)}, bdim=0, value=\n    {shown}\n)"
     is_plain = type(tensor) is rl.Tensor or isinstance(tensor, rl.nn.Parameter)
     text = "tensor(" if is_plain else f"{type(tensor).__name__}("
     indent = len(text)

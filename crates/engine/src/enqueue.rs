@@ -73,6 +73,10 @@ fn submit<'a>(
                 storage.device()
             );
         }
+        storage.check_unbatched()?;
+        if writes {
+            storage.usage().was_written.store(true, Relaxed);
+        }
         if recipes::may_exist() {
             recipes::before_using(&mut engine, storage, writes);
         }

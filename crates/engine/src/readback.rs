@@ -51,6 +51,7 @@ fn request(
 ) -> Result<Option<(impl Future<Output = Result<Reading>> + Send + use<>, Layout)>> {
     let (device, width) = (region.storage.device(), region.dtype.size());
     devices::backend(device)?;
+    region.storage.check_unbatched()?;
     if region.layout.numel() == 0 {
         return Ok(None);
     }
@@ -74,7 +75,9 @@ fn request(
 
 /// Copies a range of bytes, as they are at this call, to a new storage on device `to`.
 pub fn transfer(source: &Storage, bytes: Range<usize>, to: Device) -> Result<Storage> {
+    source.check_unbatched()?;
     let target = Storage::new(to, bytes.len())?;
+    target.usage().was_written.store(true, Relaxed);
     if to == Device::Meta {
         return Ok(target);
     }

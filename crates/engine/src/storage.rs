@@ -4,10 +4,11 @@ use std::any::Any;
 use std::mem::ManuallyDrop;
 use std::ptr::NonNull;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 
 use rushlight_ir::{Buffer, Device, Error, Result, ensure, error};
 
+use crate::stack::{self, Stack};
 use crate::{counters, devices, fork, recipes, state};
 
 /// A device's buffer, counted as live memory.
@@ -69,6 +70,8 @@ pub(crate) struct Usage {
     pub is_resident: AtomicBool,
     pub has_value_range: AtomicBool,
     pub marks: recipes::Marks,
+    /// Whether anything was ever written, or queued to be.
+    pub was_written: AtomicBool,
 }
 
 struct Shared {
@@ -79,6 +82,8 @@ struct Shared {
     contents: Mutex<Contents>,
     value_range: Mutex<(i64, i64)>,
     host_owner: Option<Box<dyn Any + Send + Sync>>,
+    epoch: AtomicU64,
+    stack: OnceLock<Box<Stack>>,
 }
 
 impl Drop for Shared {
@@ -132,8 +137,47 @@ impl Storage {
         host_owner: Option<Box<dyn Any + Send + Sync>>,
     ) -> Self {
         let exports = AtomicUsize::new(usize::from(host_owner.is_some()));
-        let (usage, contents, value_range) = Default::default();
-        Self(Arc::new(Shared { device, bytes, usage, exports, contents, value_range, host_owner }))
+        let (usage, contents, value_range, stack) = Default::default();
+        let epoch = AtomicU64::new(stack::current_epoch());
+        Self(Arc::new(Shared { device, bytes, usage, exports, contents, value_range, host_owner, epoch, stack }))
+    }
+
+    /// A storage of `bytes` bytes that stands for each sample of `stack`.
+    pub fn standing_for(stack: Stack, bytes: usize) -> Self {
+        let storage = Self::unallocated(stack.within.device(), bytes, None);
+        storage.0.stack.get_or_init(|| Box::new(stack));
+        storage
+    }
+
+    /// Makes every handle to this storage stand for each sample of `stack`, from now on.
+    pub fn become_stack(&self, stack: Stack) -> Result<()> {
+        let clash = |_| error!(Runtime, "vmap: two threads are writing to one tensor");
+        self.0.stack.set(Box::new(stack)).map_err(clash)
+    }
+
+    /// Where the samples are, if this storage stands for those of a batch.
+    #[inline]
+    pub fn stack(&self) -> Option<&Stack> {
+        self.0.stack.get().map(|stack| &**stack)
+    }
+
+    #[inline]
+    pub(crate) fn check_unbatched(&self) -> Result<()> {
+        if self.stack().is_some() { Err(stack::has_no_single_value()) } else { Ok(()) }
+    }
+
+    /// The epoch of the latest [`Level`](crate::Level) to have begun when this storage was made.
+    pub fn epoch(&self) -> u64 {
+        self.0.epoch.load(Relaxed)
+    }
+
+    pub fn set_epoch(&self, epoch: u64) {
+        self.0.epoch.store(epoch, Relaxed);
+    }
+
+    /// Whether the bytes mean anything yet.
+    pub fn was_written(&self) -> bool {
+        self.usage().was_written.load(Relaxed) || self.usage().is_resident.load(Relaxed)
     }
 
     pub fn from_bytes(device: Device, data: &[u8]) -> Result<Self> {
@@ -203,6 +247,7 @@ impl Storage {
     /// Runs the pending reads and writes, then shares the memory with the host. While the export
     /// lives, every operation on this storage runs at its call.
     pub fn export(&self) -> Result<Export> {
+        self.check_unbatched()?;
         let device = self.device();
         ensure!(
             device == Device::Cpu,
@@ -241,7 +286,7 @@ impl Storage {
     }
 
     #[inline]
-    pub(crate) fn is_exported(&self) -> bool {
+    pub fn is_exported(&self) -> bool {
         self.0.exports.load(Relaxed) > 0
     }
 

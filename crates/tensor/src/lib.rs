@@ -2,6 +2,7 @@
 
 mod arguments;
 pub mod autograd;
+pub mod batching;
 mod body;
 mod host;
 mod ops;

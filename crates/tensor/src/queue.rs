@@ -1,8 +1,9 @@
 //! From tensors to the engine's queue. Nothing here records a derivative or bumps a version.
 
-use rushlight_engine::{self as engine, Input, Storage};
+use rushlight_engine::{self as engine, Input, Stack, Storage};
 use rushlight_ir::Routine;
 
+use crate::batching::run_on_all_samples;
 use crate::body::{Form, Pinned};
 use crate::prelude::*;
 use crate::strides::{
@@ -16,6 +17,13 @@ pub(crate) enum Source<'a> {
     Scalar(Scalar),
     /// The places that a layout names, as int64 numbers.
     Positions(&'a Layout),
+}
+
+impl<'a> Source<'a> {
+    #[inline]
+    pub fn tensor(self) -> Option<&'a Tensor> {
+        if let Self::Tensor(tensor) = self { Some(tensor) } else { None }
+    }
 }
 
 impl<'a, T: Into<Operand<'a>>> From<T> for Source<'a> {
@@ -94,6 +102,9 @@ pub(crate) fn run_routine(routine: Routine, inputs: &[&Tensor], outputs: &[&Tens
     let operands = || inputs.iter().chain(outputs).copied();
     same_device("routine", operands())?;
     operands().try_for_each(|tensor| check_real("routine", tensor.dtype()))?;
+    if operands().any(Tensor::is_batched) {
+        return run_on_all_samples(routine, inputs, outputs);
+    }
     let pinned: SmallVec<[Pinned; 8]> = operands().map(Tensor::pin).collect();
     let regions: SmallVec<[_; 8]> = pinned.iter().map(Pinned::region).collect();
     let (inputs, outputs) = regions.split_at(inputs.len());
@@ -109,7 +120,7 @@ pub(crate) fn check_real(op: &str, dtype: DType) -> Result<()> {
 
 impl Tensor {
     #[inline]
-    fn is_host_number(&self) -> bool {
+    pub(crate) fn is_host_number(&self) -> bool {
         self.device() == Device::Cpu && self.rank() == 0
     }
 
@@ -192,6 +203,10 @@ impl Tensor {
     ) -> Result<()> {
         let device = self.device();
         check_real("kernel", self.dtype())?;
+        let operands = || sources.iter().filter_map(|source| source.tensor()).chain([self]);
+        if Stack::any_exists() && operands().any(Tensor::is_batched) {
+            return self.write_all_samples(primitive, working, sources);
+        }
         let mut pinned = [None, None, None];
         let mut inputs = [Input::Scalar(Scalar::Int(0)); 3];
         for ((source, input), pinned) in sources.iter().zip(&mut inputs).zip(&mut pinned) {
@@ -281,6 +296,9 @@ impl Tensor {
         if device == Device::Meta || bytes == 0 {
             return Ok(Self::fresh(Storage::new(device, bytes)?, form));
         }
+        if self.is_batched() {
+            return self.transfer_all_samples(device);
+        }
         if !self.is_strided_as(&form.layout) {
             let packed = Self::allocate_dense(form.layout, form.dtype, self.device())?;
             packed.write_copy(self)?;
@@ -321,6 +339,10 @@ impl Tensor {
         };
         let reduce = Primitive::Reduce(op);
         if !dtype.is_complex() && !self.dtype().is_complex() {
+            if self.is_batched() {
+                out.with_layout(kept).write(reduce, working, &[self.into()])?;
+                return Ok(out);
+            }
             let (input, pinned) = (self.pin(), out.pin());
             let output = engine::Region { layout: &kept, ..pinned.region() };
             engine::push(reduce, working, &[Input::Region(input.region())], output)?;

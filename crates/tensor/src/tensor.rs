@@ -48,6 +48,11 @@ impl Tensor {
         Self::assemble(self.storage(), form, Arc::clone(self.counter()).into(), autograd)
     }
 
+    /// A tensor with no history on another storage, whose writes count as writes to this one.
+    pub(crate) fn sharing_version(&self, storage: Storage, form: Form) -> Self {
+        Self::assemble(storage, form, Arc::clone(self.counter()).into(), self.0.autograd.blank())
+    }
+
     /// The same storage under another form, with no history. The caller keeps it in bounds.
     pub(crate) fn with_form(&self, form: Form) -> Self {
         self.sharing(form, self.0.autograd.blank())
@@ -229,12 +234,19 @@ impl Tensor {
 
     /// The lowest and highest integer that the storage is known to hold.
     pub(crate) fn value_range(&self) -> Option<(i64, i64)> {
+        if self.is_batched() {
+            return self.storage_of_all_samples().0.value_range();
+        }
         self.pin().storage().value_range()
     }
 
     /// Vouches for every integer in the storage, until its next write.
     pub(crate) fn set_value_range(&self, low: i64, high: i64) {
-        self.pin().storage().set_value_range(low, high);
+        if !self.is_batched() {
+            self.pin().storage().set_value_range(low, high);
+        } else if let (storage, true) = self.storage_of_all_samples() {
+            storage.set_value_range(low, high);
+        }
     }
 }
 

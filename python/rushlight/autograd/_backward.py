@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from rushlight import _native
 from rushlight._ops import torch as ops
+from rushlight.autograd._batching import map_rows
 
 if TYPE_CHECKING:
     from rushlight._tensor import Tensor
@@ -120,19 +121,17 @@ def grad(
     if not starts:
         raise RuntimeError("`inputs` argument to `grad()` cannot be empty.")
     allow_unused = bool(allow_unused or materialize_grads)
+
+    def run(cotangents: Sequence[Any]) -> tuple[Any, ...]:
+        return _run(ends, tuple(cotangents), starts, False, retain_graph, create_graph, allow_unused)
+
     if is_grads_batched:
-        rows = [
-            _run(ends, row, starts, False, True, create_graph, allow_unused)
-            for row in zip(*seeds, strict=True)
-        ]
-        grads: tuple[Any, ...] = tuple(
-            None if c[0] is None else ops.stack(c) for c in zip(*rows, strict=True)
-        )
+        grads = map_rows(run, seeds)
     else:
-        grads = _run(ends, seeds, starts, False, retain_graph, create_graph, allow_unused)
+        grads = run(seeds)
     if materialize_grads:
-        zeros = (ops.zeros_like(start, requires_grad=create_graph) for start in starts)
         grads = tuple(
-            zero if found is None else found for found, zero in zip(grads, zeros, strict=True)
+            ops.zeros_like(start, requires_grad=create_graph) if found is None else found
+            for found, start in zip(grads, starts, strict=True)
         )
     return dict(zip(inputs, grads, strict=True)) if isinstance(inputs, dict) else grads

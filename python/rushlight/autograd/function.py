@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from rushlight import _native
 from rushlight._ops import torch as ops
+from rushlight.autograd._batching import run_vmap_rule
 from rushlight.autograd.grad_mode import no_grad
 
 if TYPE_CHECKING:
@@ -98,7 +99,9 @@ class FunctionCtx:
                 )
         return results[:count]
 
-    def _run_jvp(self, inputs: list[Any], outputs: tuple[Any, ...], level: int) -> None:
+    def _run_jvp(
+        self, inputs: list[Any], raw: tuple[Any, ...], outputs: tuple[Any, ...], level: int
+    ) -> None:
         tangents = [None if x is None else _native.tangent(x, level) for x in inputs]
         if all(tangent is None for tangent in tangents):
             return
@@ -107,13 +110,16 @@ class FunctionCtx:
                 ops.zeros_like(x) if tangent is None and x is not None else tangent
                 for x, tangent in zip(inputs, tangents, strict=True)
             ]
-        self._saved = self._for_forward or ()
-        outer = _native.swap_forward_mode(False)
+        # A saved output needs the history and outer tangents that only its recorded twin has.
+        twins = {id(x): twin for x, twin in zip(raw, outputs, strict=True)}
+        twins |= {id(x): x for x in inputs}
+        self._saved = tuple(twins.get(id(x), x) for x in self._for_forward or ())
+        outer = _native.swap_tangent_ceiling(level)
         try:
             results = _as_tuple(self._function.jvp(self, *tangents))
         finally:
             self._saved = None
-            _native.swap_forward_mode(outer)
+            _native.swap_tangent_ceiling(outer)
         if len(results) != len(outputs):
             raise RuntimeError(
                 f"{self._function.__name__}.jvp returned {len(results)} tangents for "
@@ -156,6 +162,11 @@ class Function:
             "You must implement jvp to use an autograd.Function in forward mode."
         )
 
+    @staticmethod
+    def vmap(info: Any, in_dims: tuple[int | None, ...], *args: Any) -> Any:
+        """Give `(output, out_dims)` for whole batches. Needed only if `forward` reads values."""
+        raise NotImplementedError("vmap is not implemented.")
+
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         raise RuntimeError(f"call {type(self).__name__}.apply(...), not an instance of the class")
 
@@ -165,17 +176,20 @@ class Function:
         if separate_setup or kwargs:
             args, kwargs = _by_position(cls.forward, args, kwargs, takes_context=not separate_setup)
         inputs = _tensors(args)
-        grad_mode, forward_mode = _native.swap_grad_mode(False), _native.swap_forward_mode(False)
+        grad_mode, ceiling = _native.swap_grad_mode(False), _native.swap_tangent_ceiling(0)
         try:
             context = FunctionCtx(cls, tuple(x is not None and x.requires_grad for x in inputs))
             if separate_setup:
-                result = cls.forward(*args, **kwargs)
+                has_rule = cls.vmap is not Function.vmap
+                result = run_vmap_rule(cls.vmap, args) if has_rule else NotImplemented
+                if result is NotImplemented:
+                    result = cls.forward(*args, **kwargs)
                 cls.setup_context(context, args, result)
             else:
                 result = cls.forward(context, *args, **kwargs)
         finally:
             _native.swap_grad_mode(grad_mode)
-            _native.swap_forward_mode(forward_mode)
+            _native.swap_tangent_ceiling(ceiling)
 
         results = _as_tuple(result)
         try:
@@ -189,8 +203,9 @@ class Function:
                 context._non_differentiable,
                 context._materialize_grads,
             )
-            for level in _native.dual_levels() if forward_mode else ():
-                context._run_jvp(inputs, outputs, level)
+            for level in _native.dual_levels():
+                if level < ceiling:
+                    context._run_jvp(inputs, results, outputs, level)
         finally:
             # The graph holds the context. Were that to hold an output, neither could ever be freed.
             context._to_save = context._dirty = context._non_differentiable = ()

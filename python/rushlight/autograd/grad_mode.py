@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable, Generator
 from typing import Any, Self, TypeVar, cast
 
-from rushlight._native import swap_forward_mode, swap_grad_mode, swap_inference_mode
+from rushlight._native import swap_grad_mode, swap_inference_mode, swap_tangent_ceiling
 
 __all__ = ["enable_grad", "inference_mode", "no_grad", "set_grad_enabled"]
 
@@ -103,14 +103,14 @@ class inference_mode(_Mode):
         self._outer = (
             swap_inference_mode(self.mode),
             swap_grad_mode(not self.mode),
-            swap_forward_mode(not self.mode),
+            swap_tangent_ceiling(0 if self.mode else 2**32),
         )
 
     def __exit__(self, *exception: object) -> None:
         inference, grad, forward = self._outer
         swap_inference_mode(inference)
         swap_grad_mode(grad)
-        swap_forward_mode(forward)
+        swap_tangent_ceiling(forward)
 
     def clone(self) -> Self:
         return type(self)(self.mode)

@@ -37,10 +37,14 @@ impl Matched<'_> {
             if overload.returns_input {
                 output = arguments[overload.input].tensor().map_or(output, Output::from);
             }
-            if let (Some(place), Output::Tensor(made)) = (overload.requires_grad, &output)
-                && bool::take(arguments[place])
-            {
-                made.set_requires_grad(true)?;
+            if let (Some(place), Output::Tensor(made)) = (overload.requires_grad, &output) {
+                if bool::take(arguments[place]) {
+                    made.set_requires_grad(true)?;
+                }
+                // As in PyTorch, `zeros` cannot take a value for each sample, and `new_zeros` can.
+                if arguments.iter().all(|argument| argument.tensor().is_none()) {
+                    made.keep_unbatched();
+                }
             }
             Ok(output)
         })

@@ -47,8 +47,6 @@ ops! {
     /// Sets the flag of inference mode alone, and gives the previous setting.
     swap_inference_mode(mode: bool) -> bool [native]
         => Ok(swap(autograd::is_inference_mode, autograd::set_inference_mode, mode));
-    /// Sets whether tangents are propagated, and gives the previous setting.
-    swap_forward_mode(mode: bool) -> bool [native] => Ok(autograd::set_forward_enabled(mode));
 
     /// Prepares a pass that accumulates into `grad`, or else returns the gradients of `inputs`.
     start_backward(outputs: &[Tensor], grads: &[Option<Tensor>], inputs: &[Tensor], accumulate: bool, retain_graph: bool, create_graph: bool, allow_unused: bool) -> any [native] => {

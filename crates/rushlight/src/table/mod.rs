@@ -49,5 +49,6 @@ families! {
     reductions,
     runtime,
     sorting,
+    transforms,
     views,
 }

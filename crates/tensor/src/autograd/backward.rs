@@ -12,6 +12,7 @@ use super::lock;
 use super::mode::Mode;
 use super::node::{Edge, Kind, Node, Slot};
 use super::schedule::Schedule;
+use crate::batching::{Levels, NodeLevels, levels_of, open_levels};
 use crate::prelude::*;
 
 type Tensors = Vec<Option<Tensor>>;
@@ -87,6 +88,8 @@ struct Walk {
     accumulates: bool,
     /// Part of another operation or pass, which must not be cut by a flush.
     is_nested: bool,
+    /// The levels of `vmap` whose samples keep gradients of their own.
+    open: Levels,
     options: BackwardOptions,
     mailbox: Arc<Mutex<Mailbox>>,
 }
@@ -102,7 +105,7 @@ impl Backward {
     ) -> Result<Self> {
         let (roots, targets) = (roots(outputs, grads, options)?, targets(inputs)?);
         inputs.iter().try_for_each(Tensor::retain_grad)?;
-        Ok(Self::start(roots, targets, true, false, options))
+        Ok(Self::start(roots, targets, true, Some(running_levels(outputs, grads)), options))
     }
 
     /// A pass that gives the gradients of `inputs`, and computes only what they need.
@@ -113,21 +116,24 @@ impl Backward {
         options: BackwardOptions,
     ) -> Result<Self> {
         ensure!(!inputs.is_empty(), Runtime, "grad: `inputs` cannot be empty");
-        Ok(Self::start(roots(outputs, grads, options)?, targets(inputs)?, false, false, options))
+        let (roots, targets) = (roots(outputs, grads, options)?, targets(inputs)?);
+        Ok(Self::start(roots, targets, false, Some(running_levels(outputs, grads)), options))
     }
 
+    /// `open` is `None` for a pass inside a rule, which leaves `vmap` to the pass around it.
     fn start(
         roots: Vec<(Edge, Tensor)>,
         targets: Vec<Option<Edge>>,
         accumulates: bool,
-        is_nested: bool,
+        open: Option<Levels>,
         options: BackwardOptions,
     ) -> Self {
+        let (is_nested, open) = (open.is_none(), open.unwrap_or_default());
         let to_all_leaves = accumulates && targets.is_empty();
         let schedule = Schedule::new(&roots, (!to_all_leaves).then_some(&targets));
         let mailbox = Arc::<Mutex<Mailbox>>::default();
         let walk =
-            Walk { schedule, targets, accumulates, is_nested, options, mailbox: mailbox.clone() };
+            Walk { schedule, targets, accumulates, is_nested, open, options, mailbox: mailbox.clone() };
         Self { work: Some(Box::pin(walk.run(roots))), mailbox, create_graph: options.create_graph }
     }
 
@@ -163,6 +169,14 @@ impl Backward {
             }
         }
     }
+}
+
+/// A pass that starts from batched tensors is inside their `vmap`, even if that has ended: a custom
+/// function's rule may run one.
+fn running_levels(outputs: &[Tensor], grads: &[Option<Tensor>]) -> Levels {
+    let mut levels = open_levels();
+    levels.extend(levels_of(outputs.iter().chain(grads.iter().flatten())));
+    levels
 }
 
 fn roots(
@@ -232,7 +246,7 @@ impl Walk {
         self.check_used(unused)?;
         for (edge, grad) in roots {
             if let Some(task) = self.schedule.find(&edge.node) {
-                self.schedule.deliver(task, &edge, grad)?;
+                self.deliver(&NodeLevels::default(), task, &edge, grad)?;
             }
         }
         for task in std::mem::take(&mut self.schedule.order) {
@@ -324,9 +338,16 @@ impl Walk {
                 ShapeText(grad.shape()),
                 ShapeText(&edge.slot().shape)
             );
-            self.schedule.deliver(child, edge, edge.slot().conform(grad)?)?;
+            self.deliver(&node.0.levels, child, edge, edge.slot().conform(grad)?)?;
         }
         Ok(())
+    }
+
+    #[inline]
+    fn deliver(&mut self, from: &NodeLevels, task: usize, edge: &Edge, grad: Tensor) -> Result<()> {
+        let to = &edge.node.0.levels;
+        let grad = if self.is_nested { grad } else { from.hand_over(grad, to, &self.open)? };
+        self.schedule.deliver(task, edge, grad)
     }
 
     async fn run_tensor_hooks(&self, node: &Node, grads: &mut Grads) -> Result<()> {
@@ -466,7 +487,7 @@ pub(super) fn nested_grad(seeds: &[(Tensor, Tensor)], inputs: &[Option<Tensor>])
     let targets = inputs.iter().map(|input| input.as_ref()?.edge()).collect();
     let create_graph = Mode::current().records();
     let options = BackwardOptions { retain_graph: create_graph, create_graph, allow_unused: true };
-    Ok(Backward::start(roots, targets, false, true, options).finish()?.into())
+    Ok(Backward::start(roots, targets, false, None, options).finish()?.into())
 }
 
 /// Adds the gradients of `outputs`, weighted by `grads`, to the `grad` of every leaf. `grads` may

@@ -4,6 +4,7 @@ use super::forward::{self, Jvp};
 use super::mode::Mode;
 use super::node::{Edge, Kind, Node, Saved, SavedList, Slot, check_savable};
 use super::pass::{Formula, Rule};
+use crate::batching::{Level, NodeLevels};
 use crate::prelude::*;
 
 /// An input of an operation or a value to save: a tensor, a number, or an absent one.
@@ -44,6 +45,7 @@ pub(crate) struct Derivative<'a, 'f> {
     saved_outputs: SmallVec<[(u32, u32); 2]>,
     jvp: Jvp<'f>,
     keeps_identity: bool,
+    crossed: Option<Level>,
 }
 
 impl<'a, 'f> Derivative<'a, 'f> {
@@ -59,6 +61,7 @@ impl<'a, 'f> Derivative<'a, 'f> {
             saved_outputs: SmallVec::new(),
             jvp: Jvp::Transposed,
             keeps_identity: false,
+            crossed: None,
         };
         for input in inputs {
             this.add_input(input.operand());
@@ -140,6 +143,12 @@ impl<'a, 'f> Derivative<'a, 'f> {
         self
     }
 
+    /// Says that the operation enters or leaves a level of `vmap`.
+    pub fn crossing(&mut self, level: Level) -> &mut Self {
+        self.crossed = Some(level);
+        self
+    }
+
     /// Finishes with a rule that is called for each input that needs a gradient.
     #[inline]
     pub fn each(
@@ -201,7 +210,8 @@ impl<'a, 'f> Derivative<'a, 'f> {
         if records {
             check_savable(self.name, &saved)?;
         }
-        let node = Node::new(self.name.into(), edges, slots, saved, Kind::Rule(rule));
+        let levels = NodeLevels::of(&*outputs, self.crossed);
+        let node = Node::new(self.name.into(), edges, slots, saved, Kind::Rule(rule), levels);
         if !is_dual && let [out] = outputs {
             out.set_first_edge(Edge { node, output: 0 });
             return Ok(());

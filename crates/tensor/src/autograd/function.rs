@@ -4,6 +4,7 @@ use super::history::ALIASES_INPUT;
 use super::hooks::HostObject;
 use super::mode::Mode;
 use super::node::{Edge, Edges, Kind, Node, Saved, Slot, check_savable};
+use crate::batching::NodeLevels;
 use crate::prelude::*;
 
 /// A call of a custom function whose forward part the host has just run with recording off.
@@ -73,8 +74,10 @@ impl FunctionCall {
         let slot =
             |output: &Option<Tensor>| output.as_ref().map_or_else(Slot::placeholder, Slot::of);
         let kind = Kind::Function { function, materialize_grads: self.materialize_grads };
-        let node =
-            Node::new(name.into(), edges, outputs.iter().map(slot).collect(), smallvec![], kind);
+        let slots = outputs.iter().map(slot).collect();
+        // The host's rule may depend on a batched input even where no output does.
+        let levels = NodeLevels::of(inputs.iter().chain(&outputs).chain(&saved).flatten(), None);
+        let node = Node::new(name.into(), edges, slots, smallvec![], kind, levels);
         let takes_grad = |output: &Tensor| {
             is_differentiable(output.dtype()) && !is_in(&non_differentiable, output)
         };

@@ -17,8 +17,8 @@ pub(super) const DUAL: u8 = 2;
 pub(super) const RETAINS_GRAD: u8 = 4;
 const INFERENCE: u8 = 8;
 const VIEW: u8 = 16;
-/// The output of a custom function that shares memory with an input, whose history a write would
-/// leave stale.
+/// It shares memory with the input of a custom function or a transform, whose history a write
+/// would leave stale.
 pub(super) const ALIASES_INPUT: u8 = 32;
 
 /// The autograd part of a tensor. The flags answer the common questions without the lock.
@@ -284,8 +284,8 @@ impl Tensor {
         ensure!(
             !self.view_of().map_or(self, |view| &view.base).has(ALIASES_INPUT),
             Runtime,
-            "{op}: this output of a custom Function is a view of its input and is being modified \
-             inplace; clone it first"
+            "{op}: this tensor is a view of the input of a custom Function or a transform, and is \
+             being modified inplace; clone it first"
         );
         match self.live_view().filter(|_| Mode::current().records()).map(|view| view.kind) {
             Some(ViewKind::OneOfMany) => bail!(
@@ -304,12 +304,26 @@ impl Tensor {
 
     /// Notes that this tensor has been overwritten with `value`, which has a history.
     pub(crate) fn rebase(&self, value: &Tensor) -> Result<()> {
-        match self.live_view() {
-            Some(view) => view.base.take_history(&view.base.with_window_replaced(self, value)?),
-            None => self.take_history(value),
-        }
+        self.adopt_history(value)?;
         self.bump_version();
         Ok(())
+    }
+
+    /// As [`Tensor::rebase`], for a write that has been counted already.
+    pub(crate) fn adopt_history(&self, value: &Tensor) -> Result<()> {
+        match self.live_view() {
+            Some(view) => {
+                view.base.take_history(&view.base.with_window_replaced(self, value)?);
+                view.seen.store(self.version().wrapping_sub(1), Relaxed);
+            }
+            None => self.take_history(value),
+        }
+        Ok(())
+    }
+
+    /// Refuses to record later writes to this tensor, which the input that it aliases would miss.
+    pub(crate) fn mark_alias_of_input(&self) {
+        self.set_flag(ALIASES_INPUT, true);
     }
 
     /// Has the node that made `value` keep this tensor, a copy of it, so that `value` can go.

@@ -1,12 +1,14 @@
 //! Asking for gradients, and collecting them in `grad`.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use super::history::{REQUIRES_GRAD, RETAINS_GRAD};
 use super::lock;
 use super::mode::Mode;
 use super::node::{Edge, Kind, Node, Slot};
+use crate::batching::{NodeLevels, levels_of};
 use crate::prelude::*;
+use crate::tensor::Inner;
 
 impl Tensor {
     /// Whether gradients flow to this tensor.
@@ -133,8 +135,14 @@ impl Tensor {
     }
 
     pub(super) fn new_accumulator(&self) -> Edge {
-        let (slots, kind) = (smallvec![Slot::of(self)], Kind::Leaf(Arc::downgrade(&self.0)));
-        let node = Node::new("AccumulateGrad".into(), smallvec![], slots, smallvec![], kind);
+        self.edge_to_leaf(Arc::downgrade(&self.0))
+    }
+
+    /// An end of the graph that adds this tensor's gradient to the `grad` of `leaf`, if that lives.
+    pub(super) fn edge_to_leaf(&self, leaf: Weak<Inner>) -> Edge {
+        let (slots, levels) = (smallvec![Slot::of(self)], NodeLevels::of([self], None));
+        let name = "AccumulateGrad".into();
+        let node = Node::new(name, smallvec![], slots, smallvec![], Kind::Leaf(leaf), levels);
         Edge { node, output: 0 }
     }
 
@@ -154,6 +162,12 @@ impl Tensor {
     /// Adds to `grad`. The lock of `node` makes that one step for concurrent backward passes.
     pub(super) fn accumulate(&self, node: &Node, grad: Tensor) -> Result<()> {
         let grad = Slot::of(self).conform(grad)?;
+        ensure!(
+            !grad.is_batched() || levels_of([self, &grad]) == levels_of([self]),
+            Runtime,
+            "vmap: backward() cannot add a gradient for each sample to the `grad` of a tensor that \
+             they share; use torch.func.grad or torch.func.vjp"
+        );
         let _turn = lock(&node.0.saved);
         let total = match self.grad() {
             Some(total) if total.is_tracked() || grad.is_tracked() || !node.is_leaf() => {

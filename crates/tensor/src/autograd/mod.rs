@@ -9,6 +9,7 @@ mod history;
 mod hooks;
 mod leaf;
 mod mode;
+mod nesting;
 mod node;
 mod pass;
 mod schedule;
@@ -23,7 +24,8 @@ pub use {
     forward::{dual_levels, enter_dual_level, exit_dual_level},
     function::FunctionCall,
     hooks::HostObject,
-    mode::{is_inference_mode, set_forward_enabled, set_inference_mode},
+    mode::{is_inference_mode, set_inference_mode, swap_tangent_ceiling},
+    nesting::{graph_mark, is_watched},
     node::Node,
 };
 pub(crate) use {

@@ -70,10 +70,9 @@ pub fn set_inference_mode(inference: bool) {
     MODE.set(Mode { inference, ..Mode::current() });
 }
 
-/// Turns the carrying of tangents on or off for this thread, and tells whether it was on.
-pub fn set_forward_enabled(enabled: bool) -> bool {
-    let ceiling = if enabled { u32::MAX } else { 0 };
-    MODE.replace(Mode { ceiling, ..Mode::current() }).ceiling > 0
+/// Carries tangents only at the levels below `ceiling`, and gives the previous setting.
+pub fn swap_tangent_ceiling(ceiling: u32) -> u32 {
+    MODE.replace(Mode { ceiling, ..Mode::current() }).ceiling
 }
 
 /// Runs the value of an operation that states its own derivative: nothing inside is recorded.

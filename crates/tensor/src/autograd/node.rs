@@ -9,8 +9,11 @@ use super::hooks::{Hooks, HostObject};
 use super::lock;
 use super::mode::Mode;
 use super::pass::Rule;
+use crate::batching::NodeLevels;
 use crate::prelude::*;
 use crate::tensor::Inner;
+
+pub(super) static NEXT_SEQUENCE: AtomicU64 = AtomicU64::new(1);
 
 /// One recorded operation: PyTorch's `grad_fn`.
 #[derive(Clone)]
@@ -25,6 +28,7 @@ pub(super) struct Record {
     /// `None` once a backward pass has freed the values.
     pub saved: Mutex<Option<SavedList>>,
     pub kind: Kind,
+    pub levels: NodeLevels,
     pub hooks: OnceLock<Arc<Mutex<Hooks>>>,
 }
 
@@ -140,11 +144,11 @@ impl Node {
         outputs: SmallVec<[Slot; 1]>,
         saved: SavedList,
         kind: Kind,
+        levels: NodeLevels,
     ) -> Self {
-        static NEXT: AtomicU64 = AtomicU64::new(1);
-        let sequence = NEXT.fetch_add(1, Ordering::Relaxed);
+        let sequence = NEXT_SEQUENCE.fetch_add(1, Ordering::Relaxed);
         let (saved, hooks) = (Mutex::new(Some(saved)), OnceLock::new());
-        Self(Arc::new(Record { name, sequence, edges, outputs, saved, kind, hooks }))
+        Self(Arc::new(Record { name, sequence, edges, outputs, saved, kind, levels, hooks }))
     }
 
     /// A name such as `MulBackward0`.

@@ -45,7 +45,7 @@ pub(crate) fn checked_classes(
     ensure!(classes > 0, Index, "{op}: there are targets, but no classes");
     if target.value_outside(0, valid.end - 1)?.is_some() {
         let is_stray = |class: &i64| !valid.contains(class) && Some(*class) != ignored;
-        if let Some(stray) = target.to_vec::<i64>()?.into_iter().find(is_stray) {
+        if let Some(stray) = target.all_samples()?.to_vec::<i64>()?.into_iter().find(is_stray) {
             bail!(Index, "{op}: target {stray} is out of bounds for {classes} classes");
         }
     }

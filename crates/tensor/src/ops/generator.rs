@@ -3,6 +3,7 @@
 use std::hash::{BuildHasher, RandomState};
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 
+use crate::batching::levels_that_draw;
 use crate::prelude::*;
 
 /// A shared handle to a stream of random numbers. A draw reserves its part of the stream when it
@@ -72,7 +73,14 @@ pub(super) struct Draws<'a> {
 impl Draws<'_> {
     /// 32 random bits for each element, as int32.
     pub fn words(&self) -> Result<Tensor> {
-        let out = Tensor::allocate(self.shape, DType::I32, self.device)?;
+        let levels = levels_that_draw()?;
+        let sizes = levels.iter().map(|level| level.size).chain(self.shape.iter().copied());
+        let words = self.words_in(&sizes.collect::<Shape>())?;
+        Ok(levels.iter().fold(words, |words, &level| words.as_samples(0, level)))
+    }
+
+    fn words_in(&self, shape: &[usize]) -> Result<Tensor> {
+        let out = Tensor::allocate(shape, DType::I32, self.device)?;
         if self.device == Device::Meta {
             return Ok(out);
         }

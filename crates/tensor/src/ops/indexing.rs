@@ -125,7 +125,7 @@ impl Tensor {
         for item in items {
             let number;
             let item = match item {
-                Index::Tensor(only) if only.rank() == 0 => {
+                Index::Tensor(only) if only.rank() == 0 && (only.is_mask() || !only.is_batched()) => {
                     number = only.as_index()?;
                     &number
                 }

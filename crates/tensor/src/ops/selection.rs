@@ -359,7 +359,7 @@ impl Tensor {
     }
 
     /// Whether what is known of this tensor's values holds for its whole storage.
-    pub(super) fn fills_storage(&self) -> bool {
+    pub(crate) fn fills_storage(&self) -> bool {
         self.layout().is_dense() && self.numel() * self.dtype().size() == self.storage().bytes()
     }
 
@@ -369,6 +369,9 @@ impl Tensor {
         let within = |(least, most): (i64, i64)| low <= least && most <= high;
         if self.device() != Device::Cpu || self.value_range().is_some_and(within) {
             return Ok(None);
+        }
+        if self.is_batched() {
+            return self.all_samples()?.value_outside(low, high);
         }
         let values = self.to_vec::<i64>()?;
         let widen = |(least, most): (i64, i64), &value: &i64| (least.min(value), most.max(value));
