@@ -139,7 +139,17 @@ impl Storage {
         let exports = AtomicUsize::new(usize::from(host_owner.is_some()));
         let (usage, contents, value_range, stack) = Default::default();
         let epoch = AtomicU64::new(stack::current_epoch());
-        Self(Arc::new(Shared { device, bytes, usage, exports, contents, value_range, host_owner, epoch, stack }))
+        Self(Arc::new(Shared {
+            device,
+            bytes,
+            usage,
+            exports,
+            contents,
+            value_range,
+            host_owner,
+            epoch,
+            stack,
+        }))
     }
 
     /// A storage of `bytes` bytes that stands for each sample of `stack`.

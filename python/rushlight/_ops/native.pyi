@@ -20,21 +20,28 @@ def add_node_hook(node: Handle, hook: Handle, before: _bool) -> Any: 'Adds a hoo
 def add_tensor_hook(input: Tensor, hook: Handle) -> Any: "Adds a hook that sees a tensor's gradient."
 def advance_backward(pass_: Handle, reply: Sequence[Tensor | None]) -> Any: 'Runs a pass until it needs the host. Gives the name of what it needs, then the particulars.'
 def autocast_dtype(device: DeviceLike) -> _dtype | None: 'The dtype of the enclosing autocast region.'
+def batch(input: Tensor, dim: _int, level: _int, size: _int) -> Tensor: 'A view of a tensor as the samples of a level, which lie along `dim`.'
+def batch_levels(input: Tensor) -> Any: 'The number and size of each level at which a tensor is batched, outermost first.'
 def cuda_names_webgpu() -> _bool: 'Whether `"cuda"` names the WebGPU device.'
 def data(input: Tensor) -> Tensor: 'The same data, outside the graph and with a version counter of its own.'
 def dual_levels() -> tuple[_int, ...]: 'The open levels of forward mode, outermost first.'
 def empty_cache(device: DeviceLike) -> None: 'Frees the buffers that a device keeps for reuse.'
+def enter_batch_level(size: _int, randomness: str) -> _int: 'Opens a level of `vmap`, and gives its number.'
 def enter_dual_level() -> _int: 'Opens a level of forward mode.'
+def exit_batch_level(level: _int) -> None: 'Closes a level of `vmap`.'
 def exit_dual_level(level: _int) -> None: 'Closes the innermost level of forward mode.'
 def export(input: Tensor) -> Any: "Shares a CPU storage for as long as the handle lives. Gives the handle and the first element's address."
 def flush() -> None: 'Runs what this thread has queued.'
+def follow_samples(input: Tensor, samples: Tensor, dim: _int, level: _int, size: _int) -> None: 'Gives an input of `vmap` the history of the in-place writes to its samples.'
 def fusion() -> _bool: 'Whether operations are fused.'
 def generator(seed: _complex | None) -> Any: 'A new generator, or the global one if there is no seed.'
 def generator_state(generator: Generator | Handle) -> Tensor: "A generator's state, as a vector of bytes."
 def gpu_info() -> Any: "The adapter's name, API, driver, whether it is software, and its features."
 def grad(input: Tensor) -> Tensor | None: 'The gradient that backward passes have left here.'
 def grad_fn(input: Tensor) -> Any: 'The node that made a tensor.'
+def graph_mark() -> _int: 'A point in time, before which nodes belong to the world outside a transform.'
 def initial_seed(generator: Generator | Handle) -> _int: 'The seed that a generator started from.'
+def is_watched(tensors: Sequence[Tensor], mark: _int) -> _bool: 'Whether a gradient could flow from these tensors to a leaf, or to a node from before `mark`.'
 def make_dual(input: Tensor, tangent: Tensor, level: _int) -> Tensor: 'A view of a tensor that carries a tangent.'
 def memory(device: DeviceLike) -> tuple[_int, ...]: 'The live, peak and reserved bytes of a device.'
 def next_functions(node: Handle) -> Any: "The nodes that receive a node's gradients, each with the number of its output."
@@ -60,11 +67,14 @@ def set_tangent(input: Tensor, tangent: Tensor, level: _int) -> None: 'Gives a t
 def start_backward(outputs: Sequence[Tensor], grads: Sequence[Tensor | None], inputs: Sequence[Tensor], accumulate: _bool, retain_graph: _bool, create_graph: _bool, allow_unused: _bool) -> Any: 'Prepares a pass that accumulates into `grad`, or else returns the gradients of `inputs`.'
 def storage_bytes(input: Tensor) -> Tensor: "A tensor's whole storage, as a vector of bytes."
 def storage_id(input: Tensor) -> _int: 'A number that no other living storage has.'
-def swap_forward_mode(mode: _bool) -> _bool: 'Sets whether tangents are propagated, and gives the previous setting.'
 def swap_grad_mode(mode: _bool) -> _bool: 'Sets whether this thread records operations, and gives the previous setting.'
 def swap_inference_mode(mode: _bool) -> _bool: 'Sets the flag of inference mode alone, and gives the previous setting.'
+def swap_tangent_ceiling(ceiling: _int) -> _int: 'Carries tangents only at the levels below `ceiling`, and gives the previous setting.'
 def synchronize(device: DeviceLike) -> None: 'Waits until a device has finished its work.'
 def tangent(input: Tensor, level: _int) -> Tensor | None: "A tensor's tangent."
 def to_bytes(input: Tensor) -> _bytes: "The elements' bytes in row-major order."
 def totals() -> tuple[_int, ...]: 'Kernels, compiles, fallbacks, flushes and plans so far.'
+def transform_input(input: Tensor) -> Tensor: 'An alias that a transform can differentiate with respect to.'
+def unbatch(input: Tensor, dim: _int, level: _int, size: _int) -> Tensor: 'A view with the samples of a level along a new dimension `dim`.'
 def unpack_dual(input: Tensor, level: _int) -> Any: 'A tensor without its tangent, and the tangent.'
+def without_history(input: Tensor) -> Tensor: 'An alias outside the graph that keeps its tangents.'

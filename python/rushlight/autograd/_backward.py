@@ -123,7 +123,9 @@ def grad(
     allow_unused = bool(allow_unused or materialize_grads)
 
     def run(cotangents: Sequence[Any]) -> tuple[Any, ...]:
-        return _run(ends, tuple(cotangents), starts, False, retain_graph, create_graph, allow_unused)
+        return _run(
+            ends, tuple(cotangents), starts, False, retain_graph, create_graph, allow_unused
+        )
 
     if is_grads_batched:
         grads = map_rows(run, seeds)

@@ -77,7 +77,9 @@ def run_vmap_rule(rule: Callable[..., Any], args: tuple[Any, ...]) -> Any:
         return NotImplemented
     level = max(own[-1] for own in levels if own)
     dims = tuple(0 if level in own else None for own in levels)
-    whole = [x if d is None else _native.unbatch(x, 0, *level) for x, d in zip(args, dims, strict=True)]
+    whole = [
+        x if d is None else _native.unbatch(x, 0, *level) for x, d in zip(args, dims, strict=True)
+    ]
     reply = rule(VmapInfo(level[1], _RANDOMNESS.get(level[0], "error")), dims, *whole)
     if not (isinstance(reply, tuple) and len(reply) == 2):
         raise RuntimeError("the vmap method of a Function must return a pair (output, out_dims)")

@@ -121,7 +121,9 @@ def gradcheck(
         numerical = rl.stack([check.numerical(row, eps) for row in directions])
         if check_backward_ad:
             rows, again = (rl.stack([check.backward(values, row) for row in weights]) for _ in "12")
-            found, expected = (rows @ directions.T, weights @ numerical.T) if fast_mode else (rows, numerical.T)
+            found, expected = (
+                (rows @ directions.T, weights @ numerical.T) if fast_mode else (rows, numerical.T)
+            )
             yield "Jacobian mismatch", expected, found.to(expected), rtol, atol
             yield "Backward is not reentrant", rows, again, 0, nondet_tol
             if check_batched_grad:
@@ -139,7 +141,9 @@ def gradcheck(
 
     places = [place for place, x in enumerate(inputs) if _is_tracked(x) and x.numel()]
     for place in places if _Check(func, inputs, 0).outputs() else ():
-        for problem, expected, found, relative, absolute in comparisons(_Check(func, inputs, place)):
+        for problem, expected, found, relative, absolute in comparisons(
+            _Check(func, inputs, place)
+        ):
             if not rl.allclose(found, expected, relative, absolute):
                 if not raise_exception:
                     return False
@@ -169,7 +173,9 @@ def _without_cotangents(check: _Check) -> list[Tensor]:
     try:
         grads = rl.autograd.grad(ends, check.input, seeds, True, allow_unused=True)
     except (TypeError, AttributeError) as error:
-        raise GradcheckError("Expected backward function to handle undefined output grads") from error
+        raise GradcheckError(
+            "Expected backward function to handle undefined output grads"
+        ) from error
     return [grad for grad in grads if grad is not None]
 
 
@@ -199,7 +205,9 @@ def gradgradcheck(
 
     def gradients(*values: Any) -> tuple[Tensor, ...]:
         # Forward mode passes detached inputs.
-        given = [x.requires_grad_() if wanted else x for x, wanted in zip(values, tracked, strict=False)]
+        given = [
+            x.requires_grad_() if wanted else x for x, wanted in zip(values, tracked, strict=False)
+        ]
         outputs = list(filter(_is_tracked, _as_tuple(func(*given))))
         starts, seeds = list(itertools.compress(given, tracked)), values[len(inputs) :]
         return rl.autograd.grad(outputs, starts, seeds, create_graph=True, materialize_grads=True)

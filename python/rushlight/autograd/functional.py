@@ -115,7 +115,9 @@ def _jacobian(
     op: str, func: Function, inputs: Any, strict: bool, vectorize: bool, strategy: str
 ) -> Any:
     if strategy not in ("reverse-mode", "forward-mode"):
-        raise ValueError(f"{op}: the strategy is 'forward-mode' or 'reverse-mode', not {strategy!r}")
+        raise ValueError(
+            f"{op}: the strategy is 'forward-mode' or 'reverse-mode', not {strategy!r}"
+        )
     if strict and vectorize:
         raise RuntimeError(f"{op}: `strict=True` and `vectorize=True` are not supported together")
     if strategy == "reverse-mode":
@@ -159,7 +161,9 @@ def vhp(
 ) -> Any:
     """`func(inputs)`, and the product of `v` with its Hessian."""
     with rl.set_grad_enabled(create_graph):
-        call = _record("vhp", _gradient_and_value("vhp", func, inputs, strict), inputs, strict, True)
+        call = _record(
+            "vhp", _gradient_and_value("vhp", func, inputs, strict), inputs, strict, True
+        )
         return call.aux, _pull(call, v, inputs)
 
 
@@ -168,5 +172,7 @@ def hvp(
 ) -> Any:
     """`func(inputs)`, and the product of its Hessian with `v`."""
     with rl.set_grad_enabled(create_graph):
-        call = _record("hvp", _gradient_and_value("hvp", func, inputs, strict), inputs, strict, True)
+        call = _record(
+            "hvp", _gradient_and_value("hvp", func, inputs, strict), inputs, strict, True
+        )
         return call.aux, _push(call, v, inputs)

@@ -86,7 +86,9 @@ def vjp(func: Function, *primals: Any, has_aux: bool = False) -> tuple[Any, ...]
     call = Recording("vjp", func, primals, has_aux)
     for output in call.outputs:
         if not (output.is_floating_point() or output.is_complex()):
-            raise RuntimeError(f"vjp: outputs must be floating point or complex, not {output.dtype}")
+            raise RuntimeError(
+                f"vjp: outputs must be floating point or complex, not {output.dtype}"
+            )
 
     def pull_back(
         cotangents: Any, retain_graph: bool = True, create_graph: bool | None = None

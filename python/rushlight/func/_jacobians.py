@@ -96,7 +96,9 @@ def jacfwd(
         _check_real("jacfwd", inputs)
         *starts, total = itertools.accumulate((x.numel() for x in inputs), initial=0)
         with Level(total, randomness) as level:
-            units = [level.batch(_units(x, -at, total)) for x, at in zip(inputs, starts, strict=True)]
+            units = [
+                level.batch(_units(x, -at, total)) for x, at in zip(inputs, starts, strict=True)
+            ]
             directions = (shaped_like(chosen, units),)
             _, slopes, *aux = jvp(restricted, (chosen,), directions, has_aux=has_aux)
         _check_real("jacfwd", leaves(slopes))

@@ -16,7 +16,9 @@ def _merged(tables: Any) -> dict[str, Tensor]:
     merged: dict[str, Tensor] = {}
     for table in tables:
         if repeated := merged.keys() & table.keys():
-            raise ValueError(f"functional_call: {sorted(repeated)} appeared in several dictionaries")
+            raise ValueError(
+                f"functional_call: {sorted(repeated)} appeared in several dictionaries"
+            )
         merged.update(table)
     for name, value in merged.items():
         if value is not None and not isinstance(value, Tensor):

@@ -25,7 +25,9 @@ def _dim_of_each_leaf(dims: Any, tree: Any) -> list[Any] | None:
         return [dims] * len(leaves(tree))
     if isinstance(dims, dict) and isinstance(tree, dict) and dims.keys() == tree.keys():
         parts = [_dim_of_each_leaf(dims[key], branch) for key, branch in tree.items()]
-    elif isinstance(dims, tuple | list) and isinstance(tree, tuple | list) and len(dims) == len(tree):
+    elif (
+        isinstance(dims, tuple | list) and isinstance(tree, tuple | list) and len(dims) == len(tree)
+    ):
         parts = [_dim_of_each_leaf(*pair) for pair in zip(dims, tree, strict=True)]
     else:
         return None
@@ -68,14 +70,18 @@ def _output_dims(op: str, out_dims: Any, output: Any) -> list[Any]:
         out_dims = out_dims[0]
     dims = _dim_of_each_leaf(out_dims, output)
     if dims is None:
-        raise ValueError(f"{op}: out_dims={out_dims} is not compatible with the structure of outputs")
+        raise ValueError(
+            f"{op}: out_dims={out_dims} is not compatible with the structure of outputs"
+        )
     return dims
 
 
 def _unbatched(op: str, level: Level, leaf: Any, dim: int | None) -> Any:
     if dim is None:
         if isinstance(leaf, Tensor) and level.holds(leaf):
-            raise ValueError(f"{op}: an output differs between samples, so its out_dim cannot be None")
+            raise ValueError(
+                f"{op}: an output differs between samples, so its out_dim cannot be None"
+            )
         return leaf
     if not isinstance(leaf, Tensor):
         raise ValueError(
@@ -99,7 +105,9 @@ def vmap(
     """
     op = f"vmap({name_of(func)})"
     if randomness not in ("error", "same", "different"):
-        raise RuntimeError(f"{op}: randomness is 'error', 'same' or 'different', not {randomness!r}")
+        raise RuntimeError(
+            f"{op}: randomness is 'error', 'same' or 'different', not {randomness!r}"
+        )
     if chunk_size is not None and chunk_size <= 0:
         raise ValueError(f"{op}: chunk_size should be None or greater than 0, not {chunk_size}")
 

@@ -132,8 +132,15 @@ impl Backward {
         let to_all_leaves = accumulates && targets.is_empty();
         let schedule = Schedule::new(&roots, (!to_all_leaves).then_some(&targets));
         let mailbox = Arc::<Mutex<Mailbox>>::default();
-        let walk =
-            Walk { schedule, targets, accumulates, is_nested, open, options, mailbox: mailbox.clone() };
+        let walk = Walk {
+            schedule,
+            targets,
+            accumulates,
+            is_nested,
+            open,
+            options,
+            mailbox: mailbox.clone(),
+        };
         Self { work: Some(Box::pin(walk.run(roots))), mailbox, create_graph: options.create_graph }
     }
 

@@ -37,11 +37,15 @@ impl NodeLevels {
     /// Regroups a gradient that this node gives to `next`. Samples of the `open` levels stay apart.
     #[inline]
     pub fn hand_over(&self, grad: Tensor, next: &Self, open: &[Level]) -> Result<Tensor> {
-        if self.0.is_none() && next.0.is_none() {
+        if self.0.is_none() && next.0.is_none() && !grad.is_batched() {
             return Ok(grad);
         }
-        let from = self.0.as_ref().map_or(&[][..], |sides| &sides.inputs);
-        regroup(grad, from, next.0.as_ref().map_or(&[], |sides| &sides.outputs), open)
+        // An empty or constant result is unbatched, though its rule may use batched values.
+        let mut from = levels_of([&grad]);
+        from.extend(self.0.iter().flat_map(|sides| sides.inputs.iter().copied()));
+        from.sort_unstable();
+        from.dedup();
+        regroup(grad, &from, next.0.as_ref().map_or(&[], |sides| &sides.outputs), open)
     }
 }
 

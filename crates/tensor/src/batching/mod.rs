@@ -17,9 +17,9 @@ mod transform;
 
 pub(crate) use gradients::NodeLevels;
 pub use levels::Randomness;
+pub(crate) use levels::{Levels, levels_of, levels_that_draw};
 #[doc(hidden)]
 pub use levels::{enter_level, exit_level, open_levels};
-pub(crate) use levels::{Levels, levels_of, levels_that_draw};
 pub(crate) use routines::run_on_all_samples;
 #[doc(hidden)]
 pub use rushlight_engine::Level;

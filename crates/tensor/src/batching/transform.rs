@@ -56,7 +56,11 @@ impl Tensor {
              {} and {size}",
             level.size
         );
-        ensure!(!levels_of([self]).contains(&level), Runtime, "vmap: the tensor is batched already");
+        ensure!(
+            !levels_of([self]).contains(&level),
+            Runtime,
+            "vmap: the tensor is batched already"
+        );
         let out = self.as_samples(wrap_dim("vmap", dim, self.rank())?, level);
         Derivative::of("BatchBackward0", [self])
             .crossing(level)

@@ -125,7 +125,9 @@ impl Tensor {
         for item in items {
             let number;
             let item = match item {
-                Index::Tensor(only) if only.rank() == 0 && (only.is_mask() || !only.is_batched()) => {
+                Index::Tensor(only)
+                    if only.rank() == 0 && (only.is_mask() || !only.is_batched()) =>
+                {
                     number = only.as_index()?;
                     &number
                 }
