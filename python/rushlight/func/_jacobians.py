@@ -17,7 +17,7 @@ def _check_real(op: str, tensors: list[Tensor]) -> None:
 
 
 def _units(like: Tensor, first: int, count: int) -> Tensor:
-    """`count` tensors like this one, with a 1 at the flat places from `first` on, if there are any."""
+    """`count` tensors like this one, each with a 1 at the next flat place from `first` on."""
     places = rl.arange(like.numel(), dtype=rl.int32, device=like.device)
     rows = rl.arange(first, first + count, dtype=rl.int32, device=like.device)
     return (rows.unsqueeze(1) == places).to(like.dtype).view(count, *like.shape)

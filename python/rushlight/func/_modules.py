@@ -111,7 +111,7 @@ def stack_module_state(models: Sequence[Any]) -> tuple[dict[str, Tensor], dict[s
 
 
 def replace_all_batch_norm_modules_(root: Any) -> Any:
-    """Stop every batch norm in `root` from keeping running statistics, which `vmap` cannot update."""
+    """Stop every batch norm in `root` from keeping running statistics, for `vmap`."""
     from rushlight.nn.modules.batchnorm import _BatchNorm
 
     for module in root.modules():

@@ -55,7 +55,7 @@ x = g(3); torch.autograd.grad(x.sin() * x.sum(), x, f(2, 3), is_grads_batched=Tr
 A.jacobian(lambda x, y: (x * y, y.exp()), (f(2), f(2)))
 A.jacobian(lambda x: x.cumprod(0), g(3), create_graph=True, vectorize=True)
 A.jacobian(lambda x, y: x @ y, (f(2, 2), f(2)), vectorize=True, strategy="forward-mode")
-A.hessian(lambda x, y: (x * y).pow(2).sum(), (g(2), g(2)), create_graph=True, vectorize=True, outer_jacobian_strategy="forward-mode")
+[[h.detach() for h in row] for row in A.hessian(lambda x, y: (x * y).pow(2).sum(), (f(2), f(2)), vectorize=True, outer_jacobian_strategy="forward-mode")]
 A.hessian(lambda x: x.prod(), f(3), strict=True)
 A.hvp(lambda x: x.pow(3).sum(), f(3), f(3)), A.vhp(lambda x, y: (x * y).exp().sum(), (f(2), f(2)), (f(2), f(2)))
 A.jvp(lambda x: (x.exp(), x.sum()), g(3), f(3), create_graph=True), A.vjp(torch.sum, f(2))

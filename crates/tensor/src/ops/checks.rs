@@ -20,7 +20,7 @@ impl Tensor {
         valid: &Tensor,
         problem: &'static str,
     ) -> Result<Tensor> {
-        let holds = valid.all(Dims::ALL, false)?;
+        let holds = valid.all_samples()?.all(Dims::ALL, false)?;
         if holds.device() == Device::Cpu {
             ensure!(holds.item()?.is_nonzero(), Runtime, "{op}: {problem}");
             return Ok(self.clone());
