@@ -72,6 +72,7 @@ PREFIXES = {
     "property": "Tensor",
     "functional": "F",
     "linalg": "torch.linalg",
+    "fft": "torch.fft",
     "special": "torch.special",
     "init": "torch.nn.init",
     "nn_grad": "torch.nn.grad",

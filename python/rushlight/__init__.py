@@ -47,6 +47,7 @@ if _typing.TYPE_CHECKING:
     from rushlight import backends as backends
     from rushlight import compiler as compiler
     from rushlight import cuda as cuda
+    from rushlight import fft as fft
     from rushlight import func as func
     from rushlight import linalg as linalg
     from rushlight import nn as nn

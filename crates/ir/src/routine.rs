@@ -69,6 +69,8 @@ pub enum Routine {
     Attention(Attention),
     /// `q, k, v, out, lse, grad_out, mask (optional) -> grad_q, grad_k, grad_v`.
     AttentionGrad(Attention),
+    /// `x -> y`, with any strides.
+    Fft(crate::Fft),
     /// `x -> y`: the inclusive running `Add`, `Mul`, `Max` or `Min` along the last dimension. Any
     /// strides; int64 too.
     Scan(Combine),

@@ -7,6 +7,8 @@
 mod attention;
 mod combine;
 mod conv;
+#[cfg(feature = "fft")]
+mod fft;
 mod matmul;
 mod matrix;
 mod operand;
@@ -73,6 +75,12 @@ impl<'a> Call<'a> {
             (Routine::Sort { descending }, F64) => self.sort::<f64>(descending),
             (Routine::Sort { descending }, I32) => self.sort::<i32>(descending),
             (Routine::Sort { descending }, I64) => self.sort::<i64>(descending),
+            #[cfg(feature = "fft")]
+            (Routine::Fft(options), dtype @ (F32 | F64)) => {
+                let fft = if dtype == F32 { fft::fft::<f32> } else { fft::fft::<f64> };
+                // SAFETY: these are the conditions of `run`.
+                unsafe { fft(options, &options.operands(self.call), self.buffers) }
+            }
             (_, F32) => self.run_real(single),
             (_, F64) => self.run_real(double),
             _ => self.refuse(),
@@ -101,6 +109,7 @@ impl<'a> Call<'a> {
             Routine::AttentionGrad(options) => {
                 attention::attention_grad(kernels, options, &inputs(), &outputs())
             }
+            Routine::Fft(_) => self.refuse(),
             Routine::Scan(_) | Routine::Sort { .. } | Routine::Scatter(_) => self.refuse(),
         }
     }

@@ -54,7 +54,7 @@ pub(crate) fn check_bounds(op: &str, layout: &Layout, dtype: DType, bytes: usize
 }
 
 /// The dense layout whose dimensions vary fastest to slowest in this order.
-fn dense_in_order(shape: &[usize], order: &[usize]) -> Layout {
+pub(crate) fn dense_in_order(shape: &[usize], order: &[usize]) -> Layout {
     let mut strides = Strides::from_elem(0, shape.len());
     let mut step = 1isize;
     for &dim in order {

@@ -352,6 +352,7 @@ class TensorMethods(TensorBase):
     def isneginf(self) -> Tensor: 'Where an element is negative infinity.'
     def isposinf(self) -> Tensor: 'Where an element is positive infinity.'
     def isreal(self) -> Tensor: 'Where an element has no imaginary part.'
+    def istft(self, n_fft: _int, hop_length: _int | None = ..., win_length: _int | None = ..., window: Tensor | None = ..., center: _bool = ..., normalized: _bool = ..., onesided: _bool | None = ..., length: _int | None = ..., return_complex: _bool = ...) -> Tensor: 'The signal whose `stft` is nearest to `input`.'
     def item(self) -> Any: 'The only element, as a number.'
     def kthvalue(self, k: _int, dim: _int = ..., keepdim: _bool = ...) -> _kthvalue_result: 'The `k`-th smallest value along `dim`, and its index.'
     def ldexp(self, other: Tensor) -> Tensor: '`input * 2 ** other`.'
@@ -593,6 +594,7 @@ class TensorMethods(TensorBase):
     def std(self, dim: Sequence[_int] | _int | None = ..., unbiased: _bool = ..., keepdim: _bool = ..., *, correction: _float | None = ...) -> Tensor: "The standard deviation; by default with Bessel's correction."
     @overload
     def std(self, unbiased: _bool) -> Tensor: ...
+    def stft(self, n_fft: _int, hop_length: _int | None = ..., win_length: _int | None = ..., window: Tensor | None = ..., center: _bool = ..., pad_mode: str = ..., normalized: _bool = ..., onesided: _bool | None = ..., return_complex: _bool | None = ..., align_to_window: _bool | None = ...) -> Tensor: "The Fourier transforms of a signal's overlapping frames."
     def storage_offset(self) -> _int: 'The place of the first element in the storage, counted in elements.'
     @overload
     def stride(self, dim: _int) -> _int: 'The step in the storage from one element to the next, along each dimension or along one.'

@@ -134,6 +134,7 @@ def atleast_3d(*tensors: Tensor) -> Any: ...
 def avg_pool1d(input: Tensor, kernel_size: Sequence[_int] | _int, stride: Sequence[_int] | _int | None = ..., padding: Sequence[_int] | _int = ..., ceil_mode: _bool = ..., count_include_pad: _bool = ...) -> Tensor: 'The mean of each window of sequences.'
 def baddbmm(input: Tensor, batch1: Tensor, batch2: Tensor, *, beta: _complex = ..., alpha: _complex = ..., out: Tensor | None = ...) -> Tensor: '`beta * input + alpha * (batch1 @ batch2)`.'
 def baddbmm_(input: Tensor, batch1: Tensor, batch2: Tensor, *, beta: _complex = ..., alpha: _complex = ...) -> Tensor: 'In place: `beta * input + alpha * (batch1 @ batch2)`.'
+def bartlett_window(window_length: _int, periodic: _bool = ..., *, dtype: _dtype | None = ..., device: DeviceLike | None = ..., layout: _layout | None = ..., pin_memory: _bool | None = ..., requires_grad: _bool = ...) -> Tensor: 'A triangular window.'
 def bernoulli(input: Tensor, p: _float | None = ..., *, generator: Generator | Handle | None = ..., out: Tensor | None = ...) -> Tensor: 'Ones with the probabilities in `input`, or with probability `p`, and otherwise zeros.'
 def bilinear(input1: Tensor, input2: Tensor, weight: Tensor, bias: Tensor | None = ...) -> Tensor: '`input1 @ weight[k] @ input2 + bias[k]` for each output `k`.'
 def bincount(input: Tensor, weights: Tensor | None = ..., minlength: _int = ...) -> Tensor: 'How often each of 0, 1, ... occurs, or the total of its weights.'
@@ -164,6 +165,7 @@ def bitwise_xor(input: Tensor, other: Tensor | _complex, *, out: Tensor | None =
 @overload
 def bitwise_xor(input: _complex, other: Tensor, *, out: Tensor | None = ...) -> Tensor: ...
 def bitwise_xor_(input: Tensor, other: Tensor | _complex) -> Tensor: 'In place: `input ^ other`.'
+def blackman_window(window_length: _int, periodic: _bool = ..., *, dtype: _dtype | None = ..., device: DeviceLike | None = ..., layout: _layout | None = ..., pin_memory: _bool | None = ..., requires_grad: _bool = ...) -> Tensor: "Blackman's window of three cosines."
 @overload
 def block_diag(tensors: Sequence[Tensor] = ...) -> Tensor: 'A matrix with the given matrices along its diagonal.'
 @overload
@@ -316,6 +318,8 @@ def greater_equal_(input: Tensor, other: Tensor | _complex) -> Tensor: 'In place
 def group_norm(input: Tensor, num_groups: _int, weight: Tensor | None = ..., bias: Tensor | None = ..., eps: _float = ...) -> Tensor: 'Normalises each group of channels, then scales and shifts each channel.'
 def gt(input: Tensor, other: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: 'Where `input > other`.'
 def gt_(input: Tensor, other: Tensor | _complex) -> Tensor: 'In place: Where `input > other`.'
+def hamming_window(window_length: _int, periodic: _bool = ..., alpha: _float = ..., beta: _float = ..., *, dtype: _dtype | None = ..., device: DeviceLike | None = ..., layout: _layout | None = ..., pin_memory: _bool | None = ..., requires_grad: _bool = ...) -> Tensor: 'The window `alpha - beta * cos(2πt)`.'
+def hann_window(window_length: _int, periodic: _bool = ..., *, dtype: _dtype | None = ..., device: DeviceLike | None = ..., layout: _layout | None = ..., pin_memory: _bool | None = ..., requires_grad: _bool = ...) -> Tensor: 'A raised cosine that falls to 0.'
 def hardshrink(input: Tensor, lambd: _float = ...) -> Tensor: 'Zero within `lambd` of zero, and `x` elsewhere.'
 def heaviside(input: Tensor, values: Tensor, *, out: Tensor | None = ...) -> Tensor: '0 below zero, 1 above it, and `values` at zero.'
 def heaviside_(input: Tensor, values: Tensor) -> Tensor: 'In place: 0 below zero, 1 above it, and `values` at zero.'
@@ -353,6 +357,7 @@ def isnan(input: Tensor) -> Tensor: 'Where an element is NaN.'
 def isneginf(input: Tensor, *, out: Tensor | None = ...) -> Tensor: 'Where an element is negative infinity.'
 def isposinf(input: Tensor, *, out: Tensor | None = ...) -> Tensor: 'Where an element is positive infinity.'
 def isreal(input: Tensor) -> Tensor: 'Where an element has no imaginary part.'
+def istft(input: Tensor, n_fft: _int, hop_length: _int | None = ..., win_length: _int | None = ..., window: Tensor | None = ..., center: _bool = ..., normalized: _bool = ..., onesided: _bool | None = ..., length: _int | None = ..., return_complex: _bool = ...) -> Tensor: 'The signal whose `stft` is nearest to `input`.'
 def kthvalue(input: Tensor, k: _int, dim: _int = ..., keepdim: _bool = ..., *, out: Sequence[Tensor] | None = ...) -> _kthvalue_result: 'The `k`-th smallest value along `dim`, and its index.'
 def layer_norm(input: Tensor, normalized_shape: Sequence[_int] | _int, weight: Tensor | None = ..., bias: Tensor | None = ..., eps: _float = ...) -> Tensor: 'Gives the last dimensions mean 0 and variance 1, then scales and shifts them.'
 def ldexp(input: Tensor, other: Tensor, *, out: Tensor | None = ...) -> Tensor: '`input * 2 ** other`.'
@@ -598,6 +603,7 @@ def std(input: Tensor, unbiased: _bool) -> Tensor: ...
 def std_mean(input: Tensor, dim: Sequence[_int] | _int | None = ..., unbiased: _bool = ..., keepdim: _bool = ..., *, correction: _float | None = ...) -> tuple[Tensor, Tensor]: 'The standard deviation and the mean.'
 @overload
 def std_mean(input: Tensor, unbiased: _bool) -> tuple[Tensor, Tensor]: ...
+def stft(input: Tensor, n_fft: _int, hop_length: _int | None = ..., win_length: _int | None = ..., window: Tensor | None = ..., center: _bool = ..., pad_mode: str = ..., normalized: _bool = ..., onesided: _bool | None = ..., return_complex: _bool | None = ..., align_to_window: _bool | None = ...) -> Tensor: "The Fourier transforms of a signal's overlapping frames."
 def sub(input: Tensor | _complex, other: Tensor | _complex, *, alpha: _complex = ..., out: Tensor | None = ...) -> Tensor: '`input - alpha * other`.'
 def subtract(input: Tensor | _complex, other: Tensor | _complex, *, alpha: _complex = ..., out: Tensor | None = ...) -> Tensor: '`input - alpha * other`.'
 def sum(input: Tensor, dim: Sequence[_int] | _int | None = ..., keepdim: _bool = ..., *, dtype: _dtype | None = ..., out: Tensor | None = ...) -> Tensor: 'The sum over `dim`, or over everything.'

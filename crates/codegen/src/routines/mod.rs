@@ -2,6 +2,8 @@
 
 mod attention;
 mod conv;
+#[cfg(feature = "fft")]
+mod fft;
 mod gemm;
 mod matmul;
 mod matvec;
@@ -42,6 +44,10 @@ pub(crate) fn lower(
         Routine::MaxPoolGrad(window) => pool::backward(&mut plan, operands, &window),
         Routine::Attention(options) => attention::forward(&mut plan, operands, options),
         Routine::AttentionGrad(options) => attention::backward(&mut plan, operands, options),
+        #[cfg(feature = "fft")]
+        Routine::Fft(options) => fft::lower(&mut plan, call, buffer_bytes, options),
+        #[cfg(not(feature = "fft"))]
+        Routine::Fft(_) => None,
         Routine::Scan(combine) => scan::lower(&mut plan, operands, combine),
         Routine::Sort { descending } => sort::lower(&mut plan, operands, descending),
         Routine::Scatter(combine) => scatter::lower(&mut plan, operands, combine),

@@ -10,12 +10,13 @@ use crate::table::FAMILIES;
 
 /// Where a function may appear. `private` operations and the `native` services of the engine are
 /// for the host language's own package.
-pub const NAMESPACES: [&str; 10] = [
+pub const NAMESPACES: [&str; 11] = [
     "torch",
     "method",
     "property",
     "functional",
     "linalg",
+    "fft",
     "special",
     "init",
     "nn_grad",

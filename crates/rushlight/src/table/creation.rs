@@ -101,7 +101,7 @@ ops! {
     block_diag(tensors: &[Tensor] = []) [torch variadic] => Tensor::block_diag(tensors);
 }
 
-fn or_default(dtype: Option<DType>) -> DType {
+pub(super) fn or_default(dtype: Option<DType>) -> DType {
     dtype.unwrap_or_else(default_dtype)
 }
 

@@ -74,14 +74,19 @@ fn interleaved(
     Ok(out)
 }
 
-fn padded(input: &Tensor, amounts: &[i64], mode: &str, value: Scalar) -> Result<Tensor> {
-    let source = match mode {
-        "constant" => return input.pad_constant(amounts, value),
-        "reflect" => PadMode::Reflect,
-        "replicate" => PadMode::Replicate,
-        "circular" => PadMode::Circular,
+/// `None` stands for a constant.
+pub(super) fn padding_mode(mode: &str) -> Result<Option<PadMode>> {
+    Ok(match mode {
+        "constant" => None,
+        "reflect" => Some(PadMode::Reflect),
+        "replicate" => Some(PadMode::Replicate),
+        "circular" => Some(PadMode::Circular),
         _ => bail!(NotImplemented, "pad: there is no mode {mode:?}"),
-    };
+    })
+}
+
+fn padded(input: &Tensor, amounts: &[i64], mode: &str, value: Scalar) -> Result<Tensor> {
+    let Some(source) = padding_mode(mode)? else { return input.pad_constant(amounts, value) };
     ensure!(!value.is_nonzero(), Runtime, "pad: mode {mode:?} takes no value, but got {value}");
     input.pad(amounts, source)
 }

@@ -19,11 +19,11 @@ mod prelude {
 }
 
 macro_rules! families {
-    ($($family:ident,)+) => {
-        $(mod $family;)+
+    ($($(#[$only:meta])* $family:ident,)+) => {
+        $($(#[$only])* mod $family;)+
 
         /// Each family's name and entries.
-        pub static FAMILIES: &[(&str, &[Entry])] = &[$((stringify!($family), $family::ENTRIES)),+];
+        pub static FAMILIES: &[(&str, &[Entry])] = &[$($(#[$only])* (stringify!($family), $family::ENTRIES)),+];
     };
 }
 
@@ -36,6 +36,8 @@ families! {
     elementary,
     activations,
     convolutions,
+    #[cfg(feature = "fft")]
+    fourier,
     gradients,
     losses,
     normalization,

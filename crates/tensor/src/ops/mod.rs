@@ -62,6 +62,8 @@ mod embedding;
 mod exponential;
 mod extrema;
 mod flip_roll;
+#[cfg(feature = "fft")]
+mod fourier;
 mod gather;
 mod generator;
 mod in_place;
@@ -90,6 +92,8 @@ mod restride;
 mod scatter;
 mod searching;
 mod selection;
+#[cfg(feature = "fft")]
+mod short_time;
 mod softmax;
 mod sort;
 mod split;
@@ -107,6 +111,8 @@ pub use attention::AttentionOptions;
 pub use class_loss::ClassOptions;
 pub use convolution::{ConvOptions, Padding};
 pub use ctc_loss::CtcOptions;
+#[cfg(feature = "fft")]
+pub use fourier::{FftNorm, Fourier};
 pub use generator::Generator;
 pub use indexing::Index;
 pub use loss::Reduction;
@@ -117,6 +123,8 @@ pub use pooling::PoolOptions;
 pub use recurrent::{Cell, Recurrence};
 pub use resampling::{Resampling, Resize};
 pub use scatter::ScatterReduction;
+#[cfg(feature = "fft")]
+pub use short_time::{Frames, Taper};
 pub use sort::Interpolation;
 pub use unique::Unique;
 

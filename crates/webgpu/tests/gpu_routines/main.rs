@@ -4,6 +4,8 @@
 mod attention;
 mod case;
 mod conv;
+#[cfg(feature = "fft")]
+mod fft;
 #[path = "../harness/mod.rs"]
 mod harness;
 mod matmul;
