@@ -6,7 +6,7 @@ from math import inf as inf
 from math import nan as nan
 from math import pi as pi
 
-from rushlight import _missing, _registry
+from rushlight import _einsum, _missing, _registry
 from rushlight import autograd as autograd
 from rushlight import random as random
 from rushlight import version as version
@@ -33,6 +33,7 @@ from rushlight.autograd.grad_mode import *  # noqa: F403
 from rushlight.random import *  # noqa: F403
 from rushlight.storage import UntypedStorage as UntypedStorage
 
+einsum = _einsum.einsum  # type: ignore[assignment]  # The table's, and the form with sublists.
 __version__ = version.__version__
 OutOfMemoryError = _registry.OutOfMemoryError
 newaxis = None

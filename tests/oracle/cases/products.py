@@ -25,6 +25,12 @@ EQUATIONS = [
     "'ik,k,kj->ij', g(2, 3), g(3), g(3, 2)",
     "'ij,ij->', g(2, 1), g(2, 3)",
     "'i...->...', g(2, 3)",
+    "'ab,cd,bc,d->a', g(2, 3), g(3, 2), g(3, 3), g(2)",
+    "'bi,bj,bk,ijk->b', g(2, 3), g(2, 2), g(1, 2), g(3, 2, 2)",
+    "'a,b,c->cab', f(2), f(3), i(2)",
+    "'bij,bji->b', gg(2, 2, 3), g(2, 3, 2)",
+    "g(2, 3), [0, 51], g(2, 3, 2), [..., 51, 2], [2, ..., 0]",
+    "f(2, 3), [27, 1]",
     "'ij, jk -> ki', [i(2, 3), i(3, 2)]",
 ]
 CASES = [
@@ -66,6 +72,7 @@ F.linear(f(2, 3), f(4, 3), f(3))
 torch.einsum('ij,jk', f(2, 3), f(2, 3))
 torch.einsum('ij->k', f(2, 3))
 torch.einsum('i1', f(2, 3))
+torch.einsum(f(2, 3), [0, 52])
 torch.einsum('ijk', f(2, 3))
 torch.einsum('i,j', f(2))
 """

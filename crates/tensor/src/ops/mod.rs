@@ -48,6 +48,7 @@ mod class_loss;
 mod compare;
 mod complex;
 mod complex_math;
+mod contraction;
 mod convolution;
 mod copy;
 mod creation;
@@ -109,6 +110,9 @@ mod window;
 pub use activation::Gate;
 pub use attention::AttentionOptions;
 pub use class_loss::ClassOptions;
+pub use contraction::{ContractionOrder, OrderSearch};
+#[doc(hidden)]
+pub use contraction::{Label, Network, Term};
 pub use convolution::{ConvOptions, Padding};
 pub use ctc_loss::CtcOptions;
 #[cfg(feature = "fft")]
