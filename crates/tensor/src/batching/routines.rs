@@ -34,7 +34,7 @@ pub(crate) fn run_on_all_samples(
             return untracked(|| convolve(pass, &with_groups, inputs, outputs[0], &levels));
         }
         Routine::Scatter(_) => return untracked(|| scatter(routine, inputs, outputs[0], &levels)),
-        Routine::Scan(_) | Routine::Sort { .. } => Placement::Leading,
+        Routine::Fft(_) | Routine::Scan(_) | Routine::Sort { .. } => Placement::Leading,
         Routine::MaxPool(_)
         | Routine::MaxPoolGrad(_)
         | Routine::Attention(_)
