@@ -28,7 +28,9 @@ def test_random_equations_and_their_gradients_agree_with_numpy(seed):
         result = rl.einsum(equation, *operands)
         assert_allclose(result.detach().numpy(), expected, rtol=1e-9, atol=1e-9, err_msg=equation)
         # The result is linear in each operand.
-        for x, grad in zip(operands, rl.autograd.grad(result.square().sum(), operands), strict=True):
+        for x, grad in zip(
+            operands, rl.autograd.grad(result.square().sum(), operands), strict=True
+        ):
             assert (x * grad).sum().item() == pytest.approx(2 * np.square(expected).sum())
 
 
