@@ -74,6 +74,7 @@ PREFIXES = {
     "linalg": "torch.linalg",
     "fft": "torch.fft",
     "special": "torch.special",
+    "scipy_linalg": "scipy.linalg",
     "init": "torch.nn.init",
     "nn_grad": "torch.nn.grad",
 }

@@ -30,6 +30,10 @@ class OutOfMemoryError(RuntimeError):
     """A device cannot hold what was asked of it. The device stays usable."""
 
 
+class LinAlgError(RuntimeError):
+    """A matrix is singular, not positive definite, or not finite."""
+
+
 def _plain_number(value: Any) -> Any:
     if isinstance(value, float | complex):
         return float(value) if isinstance(value, float) else complex(value)

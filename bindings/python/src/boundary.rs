@@ -52,6 +52,9 @@ impl Failure {
             (ErrorKind::OutOfMemory, Ok(registry)) => {
                 PyErr::from_type(registry.out_of_memory.bind(py).clone(), message)
             }
+            (ErrorKind::LinAlg, Ok(registry)) => {
+                PyErr::from_type(registry.linalg_error.bind(py).clone(), message)
+            }
             _ => PyRuntimeError::new_err(message),
         }
     }

@@ -19,6 +19,7 @@ pub struct Registry {
     pub size: Py<PyType>,
     pub device: Py<PyType>,
     pub out_of_memory: Py<PyType>,
+    pub linalg_error: Py<PyType>,
     /// In the order of `DType::ALL`.
     pub dtypes: Vec<Py<PyAny>>,
     /// In the order of `MEMORY_FORMATS`.
@@ -53,6 +54,7 @@ pub fn register(source: &Bound<'_, PyAny>) -> PyResult<()> {
         size: class("Size")?,
         device: class("device")?,
         out_of_memory: class("OutOfMemoryError")?,
+        linalg_error: class("LinAlgError")?,
         dtypes: source.getattr("DTYPES")?.extract()?,
         memory_formats: source.getattr("MEMORY_FORMATS")?.extract()?,
         strided: object("strided")?,

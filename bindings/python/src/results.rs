@@ -12,6 +12,11 @@ use crate::handles::{Handle, Held};
 use crate::registry::registry;
 use crate::tensor_object::wrap;
 
+/// Whether `returns` lists so many parts. `torch.lu` gives fewer, as a plain tuple, unless asked.
+fn names_all(returns: &str, count: usize) -> bool {
+    returns.starts_with('(') && returns.matches(',').count() + 1 == count
+}
+
 /// The result of an entry: a named tuple if the table names its parts.
 #[inline]
 pub fn entry_result<'py>(
@@ -21,7 +26,7 @@ pub fn entry_result<'py>(
 ) -> PyResult<Bound<'py, PyAny>> {
     match output {
         Output::Tensor(tensor) => wrap(py, tensor),
-        Output::Tuple(_) if entry.returns.starts_with('(') => {
+        Output::Tuple(ref parts) if names_all(entry.returns, parts.len()) => {
             let (parts, class) = (to_object(py, output)?, result_class(py, entry)?);
             registry()?.new_tuple.bind(py).call1((class, parts))
         }

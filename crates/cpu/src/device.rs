@@ -112,6 +112,11 @@ impl Program for Routine {
     fn launch(&self, bindings: &[Binding<'_>], _scalars: &[u64]) -> Result<()> {
         let addresses = bindings.iter().map(|binding| address(binding.buffer));
         let addresses = addresses.collect::<Result<SmallVec<[_; 12]>>>()?;
+        #[cfg(feature = "linalg")]
+        if let rushlight_ir::Routine::Linalg(method) = self.0.routine {
+            // SAFETY: as below.
+            return unsafe { rushlight_linalg::run(method, &self.0, &addresses) };
+        }
         // SAFETY: the call's views lie within these bindings, which outlive the launch.
         unsafe { rushlight_routines::run(&self.0, &addresses) }
     }

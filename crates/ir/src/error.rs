@@ -16,6 +16,8 @@ pub enum ErrorKind {
     NotImplemented,
     OutOfMemory,
     Io,
+    /// A matrix is singular, not positive definite, or not finite.
+    LinAlg,
 }
 
 /// What was asked, what was wrong and, where possible, what to do.

@@ -1,6 +1,6 @@
 //! The operations that are not fused from pieces. Each device implements them its own way.
 
-use crate::View;
+use crate::{Linalg, View};
 
 /// A window that slides over three spatial dimensions; unused leading ones have size 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -60,6 +60,7 @@ pub enum Routine {
         window: Window,
         groups: usize,
     },
+    Linalg(Linalg),
     /// `x: [n, c, d, h, w] -> y, indices`, all contiguous. The int64 indices count within one
     /// `[d, h, w]` volume. The first maximum wins, and the last NaN beats it.
     MaxPool(Window),

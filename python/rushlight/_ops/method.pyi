@@ -27,9 +27,18 @@ class _cummin_result(NamedTuple):
     values: Tensor
     indices: Tensor
 
+class _geqrf_result(NamedTuple):
+    a: Tensor
+    tau: Tensor
+
 class _kthvalue_result(NamedTuple):
     values: Tensor
     indices: Tensor
+
+class _lu_result(NamedTuple):
+    LU: Tensor
+    pivots: Tensor
+    info: Tensor
 
 class _max_result(NamedTuple):
     values: Tensor
@@ -51,13 +60,26 @@ class _nanmedian_result(NamedTuple):
     values: Tensor
     indices: Tensor
 
+class _slogdet_result(NamedTuple):
+    sign: Tensor
+    logabsdet: Tensor
+
 class _sort_result(NamedTuple):
     values: Tensor
     indices: Tensor
 
+class _svd_result(NamedTuple):
+    U: Tensor
+    S: Tensor
+    V: Tensor
+
 class _topk_result(NamedTuple):
     values: Tensor
     indices: Tensor
+
+class _triangular_solve_result(NamedTuple):
+    solution: Tensor
+    cloned_coefficient: Tensor
 
 class TensorMethods(TensorBase):
     def __add__(self, other: Tensor | _complex) -> Tensor: ...
@@ -198,6 +220,8 @@ class TensorMethods(TensorBase):
     def ceil_(self) -> Tensor: 'In place: Rounds up.'
     def cfloat(self, *, memory_format: _memory_format | None = ...) -> Tensor: 'The tensor as complex64.'
     def char(self, *, memory_format: _memory_format | None = ...) -> Tensor: 'The tensor as int8.'
+    def cholesky_inverse(self, upper: _bool = ...) -> Tensor: 'The inverse of the matrix whose Cholesky factor is given.'
+    def cholesky_solve(self, input2: Tensor, upper: _bool = ...) -> Tensor: 'Solves `A @ X = input`, given the Cholesky factor of `A`.'
     def chunk(self, chunks: _int, dim: _int = ...) -> tuple[Tensor, ...]: 'At most `chunks` views of equal length along `dim`.'
     def clamp(self, min: Tensor | _complex | None = ..., max: Tensor | _complex | None = ...) -> Tensor: 'Limits each element to `[min, max]`.'
     def clamp_(self, min: Tensor | _complex | None = ..., max: Tensor | _complex | None = ...) -> Tensor: 'In place: Limits each element to `[min, max]`.'
@@ -224,6 +248,7 @@ class TensorMethods(TensorBase):
     @overload
     def count_nonzero(self, *dim: _int) -> Tensor: ...
     def cpu(self, *, memory_format: _memory_format | None = ...) -> Tensor: 'The tensor on the CPU.'
+    def cross(self, other: Tensor, dim: _int | None = ...) -> Tensor: 'The cross product along `dim`, or along the first dimension of size 3.'
     def cuda(self, device: DeviceLike | None = ..., non_blocking: _bool = ..., *, memory_format: _memory_format | None = ...) -> Tensor: 'The tensor on the device that `"cuda"` names.'
     def cummax(self, dim: _int) -> _cummax_result: 'The running maximum along `dim`, and where each was last met.'
     def cummin(self, dim: _int) -> _cummin_result: 'The running minimum along `dim`, and where each was last met.'
@@ -234,6 +259,7 @@ class TensorMethods(TensorBase):
     def data_ptr(self) -> _int: 'The address of the first element. On the CPU it is pinned from now on; on a GPU it is only a token.'
     def deg2rad(self) -> Tensor: 'Degrees as radians.'
     def deg2rad_(self) -> Tensor: 'In place: Degrees as radians.'
+    def det(self) -> Tensor: 'The determinant.'
     def detach(self) -> Tensor: 'The same data, outside the graph.'
     def detach_(self) -> Tensor: 'Takes a tensor out of the graph.'
     def diag(self, diagonal: _int = ...) -> Tensor: 'A matrix with a vector on a diagonal, or a diagonal of a matrix.'
@@ -305,6 +331,7 @@ class TensorMethods(TensorBase):
     def ge(self, other: Tensor | _complex) -> Tensor: 'Where `input >= other`.'
     def ge_(self, other: Tensor | _complex) -> Tensor: 'In place: Where `input >= other`.'
     def geometric_(self, p: _float, *, generator: Generator | Handle | None = ...) -> Tensor: 'Fills with the number of trials up to the first success.'
+    def geqrf(self) -> _geqrf_result: 'The QR factorisation as Householder reflectors, packed as in LAPACK.'
     def ger(self, vec2: Tensor) -> Tensor: "The matrix of the products of two vectors' elements."
     def greater(self, other: Tensor | _complex) -> Tensor: 'Where `input > other`.'
     def greater_(self, other: Tensor | _complex) -> Tensor: 'In place: Where `input > other`.'
@@ -337,6 +364,7 @@ class TensorMethods(TensorBase):
     def index_select(self, dim: _int, index: Tensor) -> Tensor: 'The slices along `dim` that `index` names.'
     def inner(self, other: Tensor) -> Tensor: 'The sums of products over the last dimension of both tensors.'
     def int(self, *, memory_format: _memory_format | None = ...) -> Tensor: 'The tensor as int32.'
+    def inverse(self) -> Tensor: 'The inverse of a square matrix.'
     def is_complex(self) -> _bool: 'Whether the elements are complex.'
     def is_conj(self) -> _bool: 'Whether this is a view that conjugates what it reads.'
     def is_contiguous(self, *, memory_format: _memory_format | None = ...) -> _bool: 'Whether the elements follow each other in the order of `memory_format`.'
@@ -354,6 +382,7 @@ class TensorMethods(TensorBase):
     def isreal(self) -> Tensor: 'Where an element has no imaginary part.'
     def istft(self, n_fft: _int, hop_length: _int | None = ..., win_length: _int | None = ..., window: Tensor | None = ..., center: _bool = ..., normalized: _bool = ..., onesided: _bool | None = ..., length: _int | None = ..., return_complex: _bool = ...) -> Tensor: 'The signal whose `stft` is nearest to `input`.'
     def item(self) -> Any: 'The only element, as a number.'
+    def kron(self, other: Tensor) -> Tensor: 'The Kronecker product.'
     def kthvalue(self, k: _int, dim: _int = ..., keepdim: _bool = ...) -> _kthvalue_result: 'The `k`-th smallest value along `dim`, and its index.'
     def ldexp(self, other: Tensor) -> Tensor: '`input * 2 ** other`.'
     def ldexp_(self, other: Tensor) -> Tensor: 'In place: `input * 2 ** other`.'
@@ -378,6 +407,7 @@ class TensorMethods(TensorBase):
     def logaddexp(self, other: Tensor) -> Tensor: '`log(exp(input) + exp(other))`, without overflow.'
     def logaddexp2(self, other: Tensor) -> Tensor: '`log2(2 ** input + 2 ** other)`, without overflow.'
     def logcumsumexp(self, dim: _int) -> Tensor: '`log(cumsum(exp(input)))`, without overflow.'
+    def logdet(self) -> Tensor: 'The logarithm of the determinant.'
     def logical_and(self, other: Tensor) -> Tensor: 'Where both are nonzero.'
     def logical_and_(self, other: Tensor) -> Tensor: 'In place: Where both are nonzero.'
     def logical_not(self) -> Tensor: 'Where an element is zero.'
@@ -392,12 +422,16 @@ class TensorMethods(TensorBase):
     def long(self, *, memory_format: _memory_format | None = ...) -> Tensor: 'The tensor as int64.'
     def lt(self, other: Tensor | _complex) -> Tensor: 'Where `input < other`.'
     def lt_(self, other: Tensor | _complex) -> Tensor: 'In place: Where `input < other`.'
+    def lu(self, pivot: _bool = ..., get_infos: _bool = ...) -> _lu_result: 'The older spelling of `linalg.lu_factor_ex`.'
+    def lu_solve(self, LU_data: Tensor, LU_pivots: Tensor) -> Tensor: 'The older spelling of `linalg.lu_solve`.'
     def masked_fill(self, mask: Tensor, value: Tensor | _complex) -> Tensor: '`input` with `value` where `mask` is true.'
     def masked_fill_(self, mask: Tensor, value: Tensor | _complex) -> Tensor: 'In place: `input` with `value` where `mask` is true.'
     def masked_scatter(self, mask: Tensor, source: Tensor) -> Tensor: 'Replaces the elements where `mask` is true by those of `source`, in order.'
     def masked_scatter_(self, mask: Tensor, source: Tensor) -> Tensor: 'In place: Replaces the elements where `mask` is true by those of `source`, in order.'
     def masked_select(self, mask: Tensor) -> Tensor: 'The elements where `mask` is true.'
     def matmul(self, other: Tensor) -> Tensor: "The matrix product, with NumPy's rules for vectors and batches."
+    def matrix_exp(self) -> Tensor: 'The matrix exponential.'
+    def matrix_power(self, n: _int) -> Tensor: 'A square matrix to an integer power.'
     @overload
     def max(self) -> Tensor: 'The greatest element: of all, along `dim` with its index, or of each pair with `other`.'
     @overload
@@ -470,11 +504,14 @@ class TensorMethods(TensorBase):
     def not_equal(self, other: Tensor | _complex) -> Tensor: 'Where `input != other`.'
     def not_equal_(self, other: Tensor | _complex) -> Tensor: 'In place: Where `input != other`.'
     def numel(self) -> _int: 'The number of elements.'
+    def orgqr(self, input2: Tensor) -> Tensor: 'The older spelling of `linalg.householder_product`.'
+    def ormqr(self, input2: Tensor, input3: Tensor, left: _bool = ..., transpose: _bool = ...) -> Tensor: 'Multiplies `input3` by the product of packed Householder reflectors.'
     def outer(self, vec2: Tensor) -> Tensor: "The matrix of the products of two vectors' elements."
     @overload
     def permute(self, dims: Sequence[_int] | _int) -> Tensor: 'Puts the dimensions in the order `dims`.'
     @overload
     def permute(self, *dims: _int) -> Tensor: ...
+    def pinverse(self, rcond: _float = ...) -> Tensor: 'The older spelling of `linalg.pinv`.'
     def positive(self) -> Tensor: 'The tensor itself.'
     def pow(self, exponent: Tensor | _complex) -> Tensor: '`input` to the power of `exponent`.'
     def pow_(self, exponent: Tensor | _complex) -> Tensor: 'In place: `input` to the power of `exponent`.'
@@ -569,6 +606,7 @@ class TensorMethods(TensorBase):
     @overload
     def size(self, dim: _int | None = ...) -> Size: ...
     def slice_scatter(self, src: Tensor, dim: _int = ..., start: _int | None = ..., end: _int | None = ..., step: _int = ...) -> Tensor: 'Replaces a slice along `dim` by `src`.'
+    def slogdet(self) -> _slogdet_result: 'The sign of the determinant, and the logarithm of its absolute value.'
     def softmax(self, dim: _int, dtype: _dtype | None = ...) -> Tensor: 'Exponentials that sum to 1 along `dim`.'
     def sort(self, dim: _int = ..., descending: _bool = ..., *, stable: _bool | None = ...) -> _sort_result: 'The sorted values along `dim`, and their indices. Every sort is stable.'
     @overload
@@ -609,6 +647,7 @@ class TensorMethods(TensorBase):
     def sum_to_size(self, size: Sequence[_int] | _int) -> Tensor: "Sums over the dimensions along which `size` would broadcast to the tensor's shape."
     @overload
     def sum_to_size(self, *size: _int) -> Tensor: ...
+    def svd(self, some: _bool = ..., compute_uv: _bool = ...) -> _svd_result: 'The older spelling of `linalg.svd`, which gives `V` instead of its adjoint.'
     def swapaxes(self, axis0: _int, axis1: _int) -> Tensor: 'Swaps two dimensions.'
     def swapaxes_(self, dim0: _int, dim1: _int) -> Tensor: '`transpose`, in place.'
     def swapdims(self, dim0: _int, dim1: _int) -> Tensor: 'Swaps two dimensions.'
@@ -642,6 +681,7 @@ class TensorMethods(TensorBase):
     def trace(self) -> Tensor: "The sum of a matrix's diagonal."
     def transpose(self, dim0: _int, dim1: _int) -> Tensor: 'Swaps two dimensions.'
     def transpose_(self, dim0: _int, dim1: _int) -> Tensor: '`transpose`, in place.'
+    def triangular_solve(self, A: Tensor, upper: _bool = ..., transpose: _bool = ..., unitriangular: _bool = ...) -> _triangular_solve_result: 'The older spelling of `linalg.solve_triangular`.'
     def tril(self, diagonal: _int = ...) -> Tensor: 'Zeroes what lies above a diagonal of each matrix.'
     def tril_(self, diagonal: _int = ...) -> Tensor: 'In place: Zeroes what lies above a diagonal of each matrix.'
     def triu(self, diagonal: _int = ...) -> Tensor: 'Zeroes what lies below a diagonal of each matrix.'

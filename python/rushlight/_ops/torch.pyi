@@ -27,9 +27,23 @@ class _cummin_result(NamedTuple):
     values: Tensor
     indices: Tensor
 
+class _geqrf_result(NamedTuple):
+    a: Tensor
+    tau: Tensor
+
 class _kthvalue_result(NamedTuple):
     values: Tensor
     indices: Tensor
+
+class _lu_result(NamedTuple):
+    LU: Tensor
+    pivots: Tensor
+    info: Tensor
+
+class _lu_unpack_result(NamedTuple):
+    P: Tensor
+    L: Tensor
+    U: Tensor
 
 class _max_result(NamedTuple):
     values: Tensor
@@ -51,13 +65,26 @@ class _nanmedian_result(NamedTuple):
     values: Tensor
     indices: Tensor
 
+class _slogdet_result(NamedTuple):
+    sign: Tensor
+    logabsdet: Tensor
+
 class _sort_result(NamedTuple):
     values: Tensor
     indices: Tensor
 
+class _svd_result(NamedTuple):
+    U: Tensor
+    S: Tensor
+    V: Tensor
+
 class _topk_result(NamedTuple):
     values: Tensor
     indices: Tensor
+
+class _triangular_solve_result(NamedTuple):
+    solution: Tensor
+    cloned_coefficient: Tensor
 
 def abs(input: Tensor, *, out: Tensor | None = ...) -> Tensor: 'The absolute value.'
 def abs_(input: Tensor) -> Tensor: 'In place: The absolute value.'
@@ -187,6 +214,12 @@ def ceil(input: Tensor, *, out: Tensor | None = ...) -> Tensor: 'Rounds up.'
 def ceil_(input: Tensor) -> Tensor: 'In place: Rounds up.'
 def celu(input: Tensor, alpha: _float = ...) -> Tensor: '`x` above zero, and `alpha * (exp(x / alpha) - 1)` below.'
 def celu_(input: Tensor, alpha: _float = ...) -> Tensor: 'In place: `x` above zero, and `alpha * (exp(x / alpha) - 1)` below.'
+@overload
+def chain_matmul(matrices: Sequence[Tensor], *, out: Tensor | None = ...) -> Tensor: 'The older spelling of `linalg.multi_dot`.'
+@overload
+def chain_matmul(*matrices: Tensor, out: Tensor | None = ...) -> Tensor: ...
+def cholesky_inverse(input: Tensor, upper: _bool = ..., *, out: Tensor | None = ...) -> Tensor: 'The inverse of the matrix whose Cholesky factor is given.'
+def cholesky_solve(input: Tensor, input2: Tensor, upper: _bool = ..., *, out: Tensor | None = ...) -> Tensor: 'Solves `A @ X = input`, given the Cholesky factor of `A`.'
 def chunk(input: Tensor, chunks: _int, dim: _int = ...) -> tuple[Tensor, ...]: 'At most `chunks` views of equal length along `dim`.'
 def clamp(input: Tensor, min: Tensor | _complex | None = ..., max: Tensor | _complex | None = ..., *, out: Tensor | None = ...) -> Tensor: 'Limits each element to `[min, max]`.'
 def clamp_(input: Tensor, min: Tensor | _complex | None = ..., max: Tensor | _complex | None = ...) -> Tensor: 'In place: Limits each element to `[min, max]`.'
@@ -228,12 +261,14 @@ def cosh(input: Tensor, *, out: Tensor | None = ...) -> Tensor: 'The hyperbolic 
 def cosh_(input: Tensor) -> Tensor: 'In place: The hyperbolic cosine.'
 def cosine_similarity(x1: Tensor, x2: Tensor, dim: _int = ..., eps: _float = ...) -> Tensor: 'The cosine of the angle between vectors along `dim`.'
 def count_nonzero(input: Tensor, dim: Sequence[_int] | _int | None = ...) -> Tensor: 'How many elements are nonzero.'
+def cross(input: Tensor, other: Tensor, dim: _int | None = ..., *, out: Tensor | None = ...) -> Tensor: 'The cross product along `dim`, or along the first dimension of size 3.'
 def cummax(input: Tensor, dim: _int, *, out: Sequence[Tensor] | None = ...) -> _cummax_result: 'The running maximum along `dim`, and where each was last met.'
 def cummin(input: Tensor, dim: _int, *, out: Sequence[Tensor] | None = ...) -> _cummin_result: 'The running minimum along `dim`, and where each was last met.'
 def cumprod(input: Tensor, dim: _int, *, dtype: _dtype | None = ..., out: Tensor | None = ...) -> Tensor: 'The running product along `dim`.'
 def cumsum(input: Tensor, dim: _int, *, dtype: _dtype | None = ..., out: Tensor | None = ...) -> Tensor: 'The running sum along `dim`.'
 def deg2rad(input: Tensor, *, out: Tensor | None = ...) -> Tensor: 'Degrees as radians.'
 def deg2rad_(input: Tensor) -> Tensor: 'In place: Degrees as radians.'
+def det(input: Tensor, *, out: Tensor | None = ...) -> Tensor: 'The determinant.'
 def detach(input: Tensor) -> Tensor: 'The same data, outside the graph.'
 def detach_(input: Tensor) -> Tensor: 'Takes a tensor out of the graph.'
 def diag(input: Tensor, diagonal: _int = ..., *, out: Tensor | None = ...) -> Tensor: 'A matrix with a vector on a diagonal, or a diagonal of a matrix.'
@@ -308,6 +343,7 @@ def full_like(input: Tensor, fill_value: _complex, *, dtype: _dtype | None = ...
 def gather(input: Tensor, dim: _int, index: Tensor, *, sparse_grad: _bool = ..., out: Tensor | None = ...) -> Tensor: 'The elements at `index` along `dim`, and at their own position along the others.'
 def ge(input: Tensor, other: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: 'Where `input >= other`.'
 def ge_(input: Tensor, other: Tensor | _complex) -> Tensor: 'In place: Where `input >= other`.'
+def geqrf(input: Tensor, *, out: Sequence[Tensor] | None = ...) -> _geqrf_result: 'The QR factorisation as Householder reflectors, packed as in LAPACK.'
 def ger(input: Tensor, vec2: Tensor, *, out: Tensor | None = ...) -> Tensor: "The matrix of the products of two vectors' elements."
 def get_default_dtype() -> _dtype: "The dtype that Python's floats become."
 def get_num_threads() -> _int: 'The number of threads that the CPU device uses.'
@@ -340,6 +376,7 @@ def index_reduce(input: Tensor, dim: _int, index: Tensor, source: Tensor, reduce
 def index_reduce_(input: Tensor, dim: _int, index: Tensor, source: Tensor, reduce: str, *, include_self: _bool = ...) -> Tensor: 'In place: Combines the slices of `source` into those that `index` names.'
 def index_select(input: Tensor, dim: _int, index: Tensor, *, out: Tensor | None = ...) -> Tensor: 'The slices along `dim` that `index` names.'
 def inner(input: Tensor, other: Tensor, *, out: Tensor | None = ...) -> Tensor: 'The sums of products over the last dimension of both tensors.'
+def inverse(input: Tensor, *, out: Tensor | None = ...) -> Tensor: 'The inverse of a square matrix.'
 def is_complex(input: Tensor) -> _bool: 'Whether the elements are complex.'
 def is_conj(input: Tensor) -> _bool: 'Whether this is a view that conjugates what it reads.'
 def is_floating_point(input: Tensor) -> _bool: 'Whether the elements are real floating-point numbers.'
@@ -358,6 +395,7 @@ def isneginf(input: Tensor, *, out: Tensor | None = ...) -> Tensor: 'Where an el
 def isposinf(input: Tensor, *, out: Tensor | None = ...) -> Tensor: 'Where an element is positive infinity.'
 def isreal(input: Tensor) -> Tensor: 'Where an element has no imaginary part.'
 def istft(input: Tensor, n_fft: _int, hop_length: _int | None = ..., win_length: _int | None = ..., window: Tensor | None = ..., center: _bool = ..., normalized: _bool = ..., onesided: _bool | None = ..., length: _int | None = ..., return_complex: _bool = ...) -> Tensor: 'The signal whose `stft` is nearest to `input`.'
+def kron(input: Tensor, other: Tensor, *, out: Tensor | None = ...) -> Tensor: 'The Kronecker product.'
 def kthvalue(input: Tensor, k: _int, dim: _int = ..., keepdim: _bool = ..., *, out: Sequence[Tensor] | None = ...) -> _kthvalue_result: 'The `k`-th smallest value along `dim`, and its index.'
 def layer_norm(input: Tensor, normalized_shape: Sequence[_int] | _int, weight: Tensor | None = ..., bias: Tensor | None = ..., eps: _float = ...) -> Tensor: 'Gives the last dimensions mean 0 and variance 1, then scales and shifts them.'
 def ldexp(input: Tensor, other: Tensor, *, out: Tensor | None = ...) -> Tensor: '`input * 2 ** other`.'
@@ -383,6 +421,7 @@ def log_softmax(input: Tensor, dim: _int, dtype: _dtype | None = ..., *, out: Te
 def logaddexp(input: Tensor, other: Tensor, *, out: Tensor | None = ...) -> Tensor: '`log(exp(input) + exp(other))`, without overflow.'
 def logaddexp2(input: Tensor, other: Tensor, *, out: Tensor | None = ...) -> Tensor: '`log2(2 ** input + 2 ** other)`, without overflow.'
 def logcumsumexp(input: Tensor, dim: _int, *, out: Tensor | None = ...) -> Tensor: '`log(cumsum(exp(input)))`, without overflow.'
+def logdet(input: Tensor) -> Tensor: 'The logarithm of the determinant.'
 def logical_and(input: Tensor, other: Tensor, *, out: Tensor | None = ...) -> Tensor: 'Where both are nonzero.'
 def logical_and_(input: Tensor, other: Tensor) -> Tensor: 'In place: Where both are nonzero.'
 def logical_not(input: Tensor, *, out: Tensor | None = ...) -> Tensor: 'Where an element is zero.'
@@ -397,12 +436,17 @@ def logspace(start: Tensor | _complex, end: Tensor | _complex, steps: _int, base
 def logsumexp(input: Tensor, dim: Sequence[_int] | _int, keepdim: _bool = ..., *, out: Tensor | None = ...) -> Tensor: '`log(sum(exp(input)))`, without overflow.'
 def lt(input: Tensor, other: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: 'Where `input < other`.'
 def lt_(input: Tensor, other: Tensor | _complex) -> Tensor: 'In place: Where `input < other`.'
+def lu(input: Tensor, pivot: _bool = ..., get_infos: _bool = ..., *, out: Sequence[Tensor] | None = ...) -> _lu_result: 'The older spelling of `linalg.lu_factor_ex`.'
+def lu_solve(input: Tensor, LU_data: Tensor, LU_pivots: Tensor, *, out: Tensor | None = ...) -> Tensor: 'The older spelling of `linalg.lu_solve`.'
+def lu_unpack(LU_data: Tensor, LU_pivots: Tensor, unpack_data: _bool = ..., unpack_pivots: _bool = ..., *, out: Sequence[Tensor] | None = ...) -> _lu_unpack_result: '`P`, `L` and `U` from packed LU factors.'
 def masked_fill(input: Tensor, mask: Tensor, value: Tensor | _complex) -> Tensor: '`input` with `value` where `mask` is true.'
 def masked_fill_(input: Tensor, mask: Tensor, value: Tensor | _complex) -> Tensor: 'In place: `input` with `value` where `mask` is true.'
 def masked_scatter(input: Tensor, mask: Tensor, source: Tensor) -> Tensor: 'Replaces the elements where `mask` is true by those of `source`, in order.'
 def masked_scatter_(input: Tensor, mask: Tensor, source: Tensor) -> Tensor: 'In place: Replaces the elements where `mask` is true by those of `source`, in order.'
 def masked_select(input: Tensor, mask: Tensor, *, out: Tensor | None = ...) -> Tensor: 'The elements where `mask` is true.'
 def matmul(input: Tensor, other: Tensor, *, out: Tensor | None = ...) -> Tensor: "The matrix product, with NumPy's rules for vectors and batches."
+def matrix_exp(input: Tensor) -> Tensor: 'The matrix exponential.'
+def matrix_power(input: Tensor, n: _int, *, out: Tensor | None = ...) -> Tensor: 'A square matrix to an integer power.'
 @overload
 def max(input: Tensor, *, out: Tensor | None = ...) -> Tensor: 'The greatest element: of all, along `dim` with its index, or of each pair with `other`.'
 @overload
@@ -472,9 +516,12 @@ def ones(size: Sequence[_int] | _int, *, dtype: _dtype | None = ..., device: Dev
 @overload
 def ones(*size: _int, dtype: _dtype | None = ..., device: DeviceLike | None = ..., out: Tensor | None = ..., layout: _layout | None = ..., pin_memory: _bool | None = ..., requires_grad: _bool = ...) -> Tensor: ...
 def ones_like(input: Tensor, *, dtype: _dtype | None = ..., device: DeviceLike | None = ..., memory_format: _memory_format | None = ..., layout: _layout | None = ..., pin_memory: _bool | None = ..., requires_grad: _bool = ...) -> Tensor: 'A tensor like `input`, of ones.'
+def orgqr(input: Tensor, input2: Tensor, *, out: Tensor | None = ...) -> Tensor: 'The older spelling of `linalg.householder_product`.'
+def ormqr(input: Tensor, input2: Tensor, input3: Tensor, left: _bool = ..., transpose: _bool = ..., *, out: Tensor | None = ...) -> Tensor: 'Multiplies `input3` by the product of packed Householder reflectors.'
 def outer(input: Tensor, vec2: Tensor, *, out: Tensor | None = ...) -> Tensor: "The matrix of the products of two vectors' elements."
 def pairwise_distance(x1: Tensor, x2: Tensor, p: _float = ..., eps: _float = ..., keepdim: _bool = ...) -> Tensor: 'The `p`-norm of `x1 - x2 + eps` along the last dimension.'
 def permute(input: Tensor, dims: Sequence[_int] | _int) -> Tensor: 'Puts the dimensions in the order `dims`.'
+def pinverse(input: Tensor, rcond: _float = ...) -> Tensor: 'The older spelling of `linalg.pinv`.'
 def pixel_shuffle(input: Tensor, upscale_factor: _int) -> Tensor: 'Moves channels into blocks of pixels.'
 def pixel_unshuffle(input: Tensor, downscale_factor: _int) -> Tensor: 'Moves blocks of pixels into channels.'
 def polar(abs: Tensor, angle: Tensor, *, out: Tensor | None = ...) -> Tensor: '`abs * exp(angle * i)`.'
@@ -579,6 +626,7 @@ def sinc_(input: Tensor) -> Tensor: 'In place: `sin(π input) / (π input)`, and
 def sinh(input: Tensor, *, out: Tensor | None = ...) -> Tensor: 'The hyperbolic sine.'
 def sinh_(input: Tensor) -> Tensor: 'In place: The hyperbolic sine.'
 def slice_scatter(input: Tensor, src: Tensor, dim: _int = ..., start: _int | None = ..., end: _int | None = ..., step: _int = ..., *, out: Tensor | None = ...) -> Tensor: 'Replaces a slice along `dim` by `src`.'
+def slogdet(input: Tensor, *, out: Sequence[Tensor] | None = ...) -> _slogdet_result: 'The sign of the determinant, and the logarithm of its absolute value.'
 def softmax(input: Tensor, dim: _int, dtype: _dtype | None = ..., *, out: Tensor | None = ...) -> Tensor: 'Exponentials that sum to 1 along `dim`.'
 def sort(input: Tensor, dim: _int = ..., descending: _bool = ..., *, stable: _bool | None = ..., out: Sequence[Tensor] | None = ...) -> _sort_result: 'The sorted values along `dim`, and their indices. Every sort is stable.'
 @overload
@@ -607,6 +655,7 @@ def stft(input: Tensor, n_fft: _int, hop_length: _int | None = ..., win_length: 
 def sub(input: Tensor | _complex, other: Tensor | _complex, *, alpha: _complex = ..., out: Tensor | None = ...) -> Tensor: '`input - alpha * other`.'
 def subtract(input: Tensor | _complex, other: Tensor | _complex, *, alpha: _complex = ..., out: Tensor | None = ...) -> Tensor: '`input - alpha * other`.'
 def sum(input: Tensor, dim: Sequence[_int] | _int | None = ..., keepdim: _bool = ..., *, dtype: _dtype | None = ..., out: Tensor | None = ...) -> Tensor: 'The sum over `dim`, or over everything.'
+def svd(input: Tensor, some: _bool = ..., compute_uv: _bool = ..., *, out: Sequence[Tensor] | None = ...) -> _svd_result: 'The older spelling of `linalg.svd`, which gives `V` instead of its adjoint.'
 def swapaxes(input: Tensor, axis0: _int, axis1: _int) -> Tensor: 'Swaps two dimensions.'
 def swapdims(input: Tensor, dim0: _int, dim1: _int) -> Tensor: 'Swaps two dimensions.'
 def t(input: Tensor) -> Tensor: 'The transpose of a matrix.'
@@ -629,6 +678,7 @@ def tile(input: Tensor, dims: Sequence[_int] | _int) -> Tensor: 'Like `repeat`, 
 def topk(input: Tensor, k: _int, dim: _int = ..., largest: _bool = ..., sorted: _bool = ..., *, out: Sequence[Tensor] | None = ...) -> _topk_result: 'The `k` largest or smallest values along `dim`, always in order, and their indices.'
 def trace(input: Tensor) -> Tensor: "The sum of a matrix's diagonal."
 def transpose(input: Tensor, dim0: _int, dim1: _int) -> Tensor: 'Swaps two dimensions.'
+def triangular_solve(input: Tensor, A: Tensor, upper: _bool = ..., transpose: _bool = ..., unitriangular: _bool = ..., *, out: Sequence[Tensor] | None = ...) -> _triangular_solve_result: 'The older spelling of `linalg.solve_triangular`.'
 def tril(input: Tensor, diagonal: _int = ..., *, out: Tensor | None = ...) -> Tensor: 'Zeroes what lies above a diagonal of each matrix.'
 def tril_(input: Tensor, diagonal: _int = ...) -> Tensor: 'In place: Zeroes what lies above a diagonal of each matrix.'
 def tril_indices(row: _int, col: _int, offset: _int = ..., *, dtype: _dtype | None = ..., device: DeviceLike | None = ..., layout: _layout | None = ..., pin_memory: _bool | None = ..., requires_grad: _bool = ...) -> Tensor: "The rows and columns of a matrix's lower triangle."
@@ -644,6 +694,7 @@ def unflatten(input: Tensor, dim: _int, sizes: Sequence[_int] | _int) -> Tensor:
 def unique(input: Tensor, sorted: _bool = ..., return_inverse: _bool = ..., return_counts: _bool = ..., dim: _int | None = ...) -> Any: 'The distinct values, always sorted, and on request the inverse mapping and the counts.'
 def unique_consecutive(input: Tensor, return_inverse: _bool = ..., return_counts: _bool = ..., dim: _int | None = ...) -> Any: 'One of each run of equal values, and on request the inverse mapping and the counts.'
 def unsqueeze(input: Tensor, dim: _int) -> Tensor: 'Inserts a dimension of size 1.'
+def vander(x: Tensor, N: _int | None = ..., increasing: _bool = ...) -> Tensor: 'The Vandermonde matrix of a vector.'
 @overload
 def var(input: Tensor, dim: Sequence[_int] | _int | None = ..., unbiased: _bool = ..., keepdim: _bool = ..., *, correction: _float | None = ..., out: Tensor | None = ...) -> Tensor: "The variance; by default with Bessel's correction."
 @overload

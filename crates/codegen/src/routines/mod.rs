@@ -40,6 +40,7 @@ pub(crate) fn lower(
         Routine::Conv { pass, window, groups } => {
             conv::lower(&mut plan, operands, pass, &window, groups)
         }
+        Routine::Linalg(_) => None,
         Routine::MaxPool(window) => pool::forward(&mut plan, operands, &window),
         Routine::MaxPoolGrad(window) => pool::backward(&mut plan, operands, &window),
         Routine::Attention(options) => attention::forward(&mut plan, operands, options),

@@ -10,7 +10,7 @@ use crate::table::FAMILIES;
 
 /// Where a function may appear. `private` operations and the `native` services of the engine are
 /// for the host language's own package.
-pub const NAMESPACES: [&str; 11] = [
+pub const NAMESPACES: [&str; 12] = [
     "torch",
     "method",
     "property",
@@ -18,6 +18,7 @@ pub const NAMESPACES: [&str; 11] = [
     "linalg",
     "fft",
     "special",
+    "scipy_linalg",
     "init",
     "nn_grad",
     "private",

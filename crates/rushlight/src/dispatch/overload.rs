@@ -114,7 +114,7 @@ impl Overload {
         place(keyword).or_else(|| match keyword {
             "axis" => place("dim"),
             "keepdims" => place("keepdim"),
-            "x" | "a" | "x1" => place("input"),
+            "x" | "a" | "x1" | "A" => place("input"),
             "x2" => place("other"),
             _ => None,
         })

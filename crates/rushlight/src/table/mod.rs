@@ -39,6 +39,10 @@ families! {
     #[cfg(feature = "fft")]
     fourier,
     gradients,
+    #[cfg(feature = "linalg")]
+    linalg,
+    #[cfg(feature = "linalg")]
+    scipy_linalg,
     losses,
     normalization,
     optimizers,

@@ -76,7 +76,7 @@ ops! {
 
     /// The `p`-norm of the elements over `dim`, or over everything.
     norm(input: &Tensor, p: &Value = "fro", dim: Option<&[i64]> = None, keepdim: bool = false; dtype: Option<DType> = None) [torch method out]
-        => widened(input, dtype)?.vector_norm(order("norm", p)?.unwrap_or(2.0), dim, keepdim);
+        => flat_or_nuclear_norm(&widened(input, dtype)?, p, dim, keepdim);
     /// The `p`-norm of the difference.
     dist(input: &Tensor, other: &Tensor, p: f64 = 2.0) [torch method] => input.sub(other)?.vector_norm(p, Dims::ALL, false);
     /// The norm of the vectors over `dim`, or of all elements.
@@ -84,7 +84,7 @@ ops! {
         => widened(input, dtype)?.vector_norm(ord, dim, keepdim);
     /// The norm of the matrices over `dim`.
     matrix_norm(input: &Tensor, ord: &Value = "fro", dim: &[i64] = [-2, -1], keepdim: bool = false; dtype: Option<DType> = None) [linalg out]
-        => widened(input, dtype)?.matrix_norm(order("matrix_norm", ord)?, dim, keepdim);
+        => any_matrix_norm("matrix_norm", &widened(input, dtype)?, ord, dim, keepdim);
     /// A vector norm over one dimension, or a matrix norm over two.
     linalg_norm(input: &Tensor, ord: &Value = None, dim: Option<&[i64]> = None, keepdim: bool = false; dtype: Option<DType> = None) [linalg(norm) out]
         => vector_or_matrix_norm(&widened(input, dtype)?, ord, dim, keepdim);
@@ -137,17 +137,40 @@ fn widened(input: &Tensor, dtype: Option<DType>) -> Result<Tensor> {
     input.to_dtype(to)
 }
 
+fn is_nuclear(ord: &Value) -> bool {
+    matches!(ord, Value::Text(name) if name == "nuc")
+}
+
+/// A matrix norm, whether or not it needs singular values.
+pub(super) fn any_matrix_norm(op: &str, x: &Tensor, ord: &Value, dims: &[i64], keepdim: bool) -> Result<Tensor> {
+    #[cfg(feature = "linalg")]
+    if let &[rows, columns] = dims {
+        let order = if is_nuclear(ord) { None } else { order(op, ord)? };
+        if is_nuclear(ord) || order.is_some_and(|order| order.abs() == 2.0) {
+            return x.singular_norm(order, [rows, columns], keepdim);
+        }
+    }
+    ensure!(dims.len() == 2, Runtime, "{op}: needs two dimensions, not {}", dims.len());
+    x.matrix_norm(order(op, ord)?, dims, keepdim)
+}
+
+fn flat_or_nuclear_norm(x: &Tensor, p: &Value, dim: Option<&[i64]>, keepdim: bool) -> Result<Tensor> {
+    if is_nuclear(p) {
+        return any_matrix_norm("norm", x, p, dim.unwrap_or(&Vec::from_iter(0..x.rank() as i64)), keepdim);
+    }
+    x.vector_norm(order("norm", p)?.unwrap_or(2.0), dim, keepdim)
+}
+
 fn vector_or_matrix_norm(
     x: &Tensor,
     ord: &Value,
     dim: Option<&[i64]>,
     keepdim: bool,
 ) -> Result<Tensor> {
-    let order = order("linalg.norm", ord)?;
     match dim.map_or(x.rank(), <[i64]>::len) {
         _ if ord.is_none() && dim.is_none() => x.vector_norm(2.0, dim, keepdim),
-        1 if !matches!(ord, Value::Text(_)) => x.vector_norm(order.unwrap_or(2.0), dim, keepdim),
-        2 => x.matrix_norm(order, dim.unwrap_or(&[0, 1]), keepdim),
+        1 if !matches!(ord, Value::Text(_)) => x.vector_norm(order("linalg.norm", ord)?.unwrap_or(2.0), dim, keepdim),
+        2 => any_matrix_norm("linalg.norm", x, ord, dim.unwrap_or(&[0, 1]), keepdim),
         count => {
             bail!(Runtime, "linalg.norm: there is no norm of this order over {count} dimensions")
         }

@@ -139,6 +139,12 @@ impl Tensor {
         self.is_tracked_in(Mode::current())
     }
 
+    /// Whether an operation on this tensor would now record a derivative, in either mode.
+    #[cfg(feature = "linalg")]
+    pub(crate) fn needs_derivative(&self) -> bool {
+        self.is_tracked_in(Mode::current())
+    }
+
     #[inline]
     pub(super) fn is_tracked_in(&self, mode: Mode) -> bool {
         let reverse = if mode.records() { REQUIRES_GRAD } else { 0 };

@@ -37,6 +37,7 @@ pub(crate) fn run_on_all_samples(
         Routine::Fft(_) | Routine::Scan(_) | Routine::Sort { .. } => Placement::Leading,
         Routine::MaxPool(_)
         | Routine::MaxPoolGrad(_)
+        | Routine::Linalg(_)
         | Routine::Attention(_)
         | Routine::AttentionGrad(_) => Placement::Merged,
     };

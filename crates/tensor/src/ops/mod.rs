@@ -70,6 +70,8 @@ mod generator;
 mod in_place;
 mod indexing;
 mod joining;
+#[cfg(feature = "linalg")]
+mod linalg;
 mod logic;
 mod loss;
 mod margin_loss;
@@ -119,6 +121,8 @@ pub use ctc_loss::CtcOptions;
 pub use fourier::{FftNorm, Fourier};
 pub use generator::Generator;
 pub use indexing::Index;
+#[cfg(feature = "linalg")]
+pub use linalg::{Cutoff, GeneralizedEigen, LeastSquares, LstsqDriver, QrMode};
 pub use loss::Reduction;
 pub use margin_loss::TripletOptions;
 pub use normalization::{Affine, RunningStats};
