@@ -3,18 +3,21 @@ CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/rushlight
 PYTHON ?= python3
 BIN := $(CACHE)/venv/bin
 RUN := PYTHONPATH=$(CURDIR)/python $(BIN)/python
-LIBRARY := librushlight_native.$(if $(filter Darwin,$(shell uname)),dylib,so)
+SHARED := $(if $(filter Darwin,$(shell uname)),dylib,so)
+LIBRARY := librushlight_native.$(SHARED)
+WASM_PROFILE ?= release
 
 export CARGO_TARGET_DIR ?= $(CACHE)/target
 export PYO3_PYTHON := $(BIN)/python
 export PYO3_BUILD_EXTENSION_MODULE := 1
 
-.PHONY: demo test generate lint wasm-check build dist bench tools data adapter
+.PHONY: demo test generate lint build dist bench tools data adapter
+.PHONY: js js-test js-lint js-dist js-bench js-tools browser
 
 demo: build data
 	$(RUN) -m rushlight examples/fashion_mnist.py
 
-test: build data adapter lint wasm-check
+test: build data adapter lint js-test
 	cargo test --release --locked --workspace
 	$(RUN) -m pytest -q -n auto --maxprocesses 4
 
@@ -24,9 +27,6 @@ lint: tools
 	$(BIN)/ruff format --check .
 	$(BIN)/ruff check .
 	$(BIN)/mypy --cache-dir $(CACHE)/mypy
-
-wasm-check:
-	scripts/wasm-cargo $(CACHE) check --locked --target wasm32-unknown-unknown -p rushlight
 
 # The native module, placed in the checkout's package.
 build: tools
@@ -38,7 +38,7 @@ build: tools
 generate: build
 	$(RUN) scripts/generate_from_table.py
 
-dist: tools
+dist: tools js-dist
 	rm -f dist/*.whl
 	$(BIN)/maturin build --release --locked --interpreter $(BIN)/python --out dist
 
@@ -46,6 +46,41 @@ dist: tools
 bench: build
 	$(RUN) benchmarks/compare.py --reference "$(REFERENCE)" --product "$(BIN)/python -m rushlight" \
 		--rounds 5 $(ARGS)
+
+# The npm package, in js/: both wasm modules, the native one, and the code generated from their tables.
+js: build js-tools
+	rm -rf js/dist js/native && mkdir js/native
+	cp $(CARGO_TARGET_DIR)/release/librushlight_node.$(SHARED) \
+		js/native/$$(node -p 'process.platform + "-" + process.arch').node
+	scripts/build-wasm $(CACHE) small $(WASM_PROFILE)
+	scripts/build-wasm $(CACHE) full $(WASM_PROFILE)
+	npm --prefix js run build
+
+js-test: js js-lint adapter browser
+	RUSHLIGHT_PYTHON=$(BIN)/python npm --prefix js test
+
+js-lint: js
+	scripts/wasm-cargo $(CACHE) clippy --locked --config bindings/wasm/build.toml --release \
+		-p rushlight-wasm --no-deps -- -D warnings
+	cargo fmt --manifest-path bindings/wasm/bindgen/Cargo.toml --check
+	npm --prefix js run lint
+
+js-dist:
+	$(MAKE) js WASM_PROFILE=dist
+	mkdir -p dist && rm -f dist/*.tgz
+	cd js && npm pack --silent --pack-destination ../dist
+
+# Against TensorFlow.js and jax-js, which are installed only for this.
+js-bench: js-dist browser
+	npm --prefix benchmarks/js ci --silent
+	node benchmarks/js/compare.js $(ARGS)
+
+js-tools:
+	@cmp -s js/package-lock.json js/node_modules/installed.json || { \
+		npm --prefix js ci --silent && cp js/package-lock.json js/node_modules/installed.json; }
+
+browser:
+	@scripts/install-debian-packages chromium || true
 
 tools:
 	@$(BIN)/pip --version >/dev/null 2>&1 || $(PYTHON) -m venv --clear $(CACHE)/venv

@@ -2,7 +2,7 @@
 
 use pyo3::prelude::*;
 use pyo3::types::{PyList, PyTuple};
-use rushlight::dispatch::{Value, default_device};
+use rushlight::dispatch::{Value, default_device, from_numbers};
 use rushlight::{DType, Device, Scalar, Tensor, default_dtype, error, promote_types};
 
 use crate::arguments::{complex_number, dtype_of, plain_number, to_value};
@@ -37,32 +37,7 @@ pub fn collect(data: &Bound<'_, PyAny>, dtype: Option<DType>, device: Device) ->
     let mut found = Elements::default();
     found.visit(data, 0)?;
     let dtype = dtype.or(found.dtype).unwrap_or_else(default_dtype);
-    for &number in &found.numbers {
-        check_fits(number, dtype)?;
-    }
-    Ok(Tensor::from_scalars(&found.numbers, &found.shape[..], dtype, device)?)
-}
-
-fn check_fits(number: Scalar, dtype: DType) -> Outcome<()> {
-    let span = 2f64.powi(8 * dtype.size() as i32);
-    // As in PyTorch, a negative integer wraps around in an unsigned dtype.
-    let (low, high) = if dtype.is_signed() { (-span / 2.0, span / 2.0) } else { (-span, span) };
-    let fits = match number {
-        Scalar::Complex(..) if !dtype.is_complex() && dtype != DType::Bool => {
-            return Err(
-                error!(Type, "tensor: cannot convert the complex {number} to {dtype}").into()
-            );
-        }
-        _ if !dtype.is_integer() => true,
-        Scalar::Int(_) if dtype.size() == 8 => true,
-        Scalar::UInt(_) => dtype == DType::U64,
-        _ => low <= number.to_f64().trunc() && number.to_f64() < high,
-    };
-    if !fits {
-        let message = "value cannot be converted to type";
-        return Err(error!(Runtime, "tensor: {message} {dtype} without overflow: {number}").into());
-    }
-    Ok(())
+    Ok(from_numbers(&found.numbers, &found.shape[..], dtype, device)?)
 }
 
 #[derive(Default)]

@@ -2,7 +2,7 @@
 
 use std::sync::{LazyLock, Mutex, OnceLock, PoisonError};
 
-use rushlight_ir::{Backend, Device, Result, bail, ensure};
+use rushlight_ir::{Backend, Device, Error, Result, bail, ensure, error};
 
 use crate::{block_on, fork};
 
@@ -11,6 +11,7 @@ pub(crate) const DEVICES: [Device; 2] = [Device::Cpu, Device::WebGpu];
 
 static CPU: LazyLock<rushlight_cpu::Cpu> = LazyLock::new(rushlight_cpu::Cpu::new);
 static GPU: OnceLock<Box<dyn Backend>> = OnceLock::new();
+static INFO: OnceLock<Result<GpuInfo>> = OnceLock::new();
 
 /// The position in [`DEVICES`] of a device that holds data.
 pub(crate) fn index(device: Device) -> usize {
@@ -35,6 +36,9 @@ pub(crate) fn backend(device: Device) -> Result<&'static dyn Backend> {
         if device != Device::WebGpu {
             bail!(NotImplemented, "a tensor on device \"{device}\" has no data to read");
         }
+        if cfg!(target_arch = "wasm32") {
+            return Err(gpu_info().err().unwrap_or_else(not_awaited));
+        }
         let _alone = OPENING.lock().unwrap_or_else(PoisonError::into_inner);
         block_on(open_gpu())?;
     }
@@ -54,10 +58,22 @@ fn start_using_driver() -> Result<()> {
 pub async fn open_gpu() -> Result<()> {
     start_using_driver()?;
     if GPU.get().is_none() {
-        let backend = driver::open().await?;
-        GPU.get_or_init(|| backend);
+        let opened = driver::open().await.map(|backend| _ = GPU.get_or_init(|| backend));
+        if cfg!(target_arch = "wasm32") {
+            // This is the only place where a browser can wait, so the answer is kept for later.
+            let info = match opened.clone() {
+                Ok(()) => driver::describe().await,
+                Err(cause) => Err(cause),
+            };
+            INFO.get_or_init(|| info);
+        }
+        opened?;
     }
     Ok(())
+}
+
+fn not_awaited() -> Error {
+    error!(Runtime, "device \"webgpu\": in a browser, await `open_gpu` first")
 }
 
 /// The adapter behind [`Device::WebGpu`].
@@ -72,7 +88,9 @@ pub struct GpuInfo {
 
 /// Describes the adapter that [`Device::WebGpu`] uses, or says why there is none.
 pub fn gpu_info() -> Result<GpuInfo> {
-    static INFO: OnceLock<Result<GpuInfo>> = OnceLock::new();
+    if cfg!(target_arch = "wasm32") {
+        return INFO.get().cloned().unwrap_or_else(|| Err(not_awaited()));
+    }
     let describe = || start_using_driver().and_then(|()| block_on(driver::describe()));
     INFO.get_or_init(describe).clone()
 }

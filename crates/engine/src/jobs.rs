@@ -43,16 +43,20 @@ impl Jobs {
         }
     }
 
-    /// Calls `ask` when its turn comes, and gives a future of its answer.
+    /// Calls `ask` when its turn comes, or now if it is urgent, and gives a future of its answer.
     pub fn in_turn<T: Send + 'static, F: FnOnce() -> T + Send + 'static>(
         &mut self,
+        is_urgent: bool,
         ask: F,
     ) -> impl Future<Output = T> + Send + use<T, F> {
         let answer = Arc::new(Mutex::new(None));
         let place = Arc::clone(&answer);
-        self.start(
-            async move { *place.lock().unwrap_or_else(PoisonError::into_inner) = Some(ask()) },
-        );
+        let job = move || *place.lock().unwrap_or_else(PoisonError::into_inner) = Some(ask());
+        if is_urgent || self.is_idle() {
+            job()
+        } else {
+            self.start(async move { job() })
+        }
         let take = move || answer.lock().unwrap_or_else(PoisonError::into_inner).take();
         std::future::poll_fn(move |context| {
             let answer = take().or_else(|| {

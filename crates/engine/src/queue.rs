@@ -120,6 +120,7 @@ impl Queue {
             self.push_region(output);
             output.storage.usage().has_pending_write.store(true, Relaxed);
             output.storage.usage().has_value_range.store(false, Relaxed);
+            output.storage.usage().is_as_uploaded.store(false, Relaxed);
         }
         self.batch.calls.push(Call { work, inputs: inputs as u8, outputs: outputs.len() as u8 });
     }

@@ -7,7 +7,7 @@ use rushlight_ir::{Device, Layout, Reading, Result};
 
 use crate::state::{self, Locked};
 use crate::storage::Allocation;
-use crate::{Input, Primitive, Region, Storage, devices, recipes};
+use crate::{Input, Primitive, Region, Storage, devices, recipes, replay};
 
 /// Scattered elements within this many bytes are picked out on the host, which needs no kernel.
 const MAX_SPAN_PACKED_ON_HOST: usize = 64 << 10;
@@ -30,7 +30,11 @@ pub(crate) fn start_reading(storage: &Storage, bytes: Range<usize>) -> Result<Re
 }
 
 /// The elements of a region as they are at this call, packed in row-major order.
-pub fn read(region: Region) -> impl Future<Output = Result<Vec<u8>>> + Send + use<> {
+pub fn read(region: Region) -> Reading {
+    replay::intercept(region, || Box::pin(read_packed(region)))
+}
+
+fn read_packed(region: Region) -> impl Future<Output = Result<Vec<u8>>> + Send + use<> {
     let request = request(region);
     let width = region.dtype.size();
     async move {
@@ -70,7 +74,9 @@ fn request(
         engine.queues[side].push(Primitive::Copy, region.dtype, &[Input::Region(region)], packed);
         engine.flush_queue(side);
     }
-    Ok(Some((engine.jobs.in_turn(move || start_reading(&storage, bytes)), within)))
+    // What no job has ever written need not wait in line behind a GPU: a step count, say.
+    let is_urgent = device == Device::Cpu && storage.usage().is_as_uploaded.load(Relaxed);
+    Ok(Some((engine.jobs.in_turn(is_urgent, move || start_reading(&storage, bytes)), within)))
 }
 
 /// Copies a range of bytes, as they are at this call, to a new storage on device `to`.
@@ -113,7 +119,7 @@ pub fn synchronize(device: Device) -> impl Future<Output = Result<()>> + Send + 
     let finishing = devices::opened(device).map(|backend| {
         let mut engine = state::lock();
         engine.flush_queues(state::queues_of(device));
-        engine.jobs.in_turn(move || backend.finish())
+        engine.jobs.in_turn(false, move || backend.finish())
     });
     async move {
         if let Some(finishing) = finishing {

@@ -69,6 +69,8 @@ pub(crate) struct Usage {
     /// Whether it has an allocation.
     pub is_resident: AtomicBool,
     pub has_value_range: AtomicBool,
+    /// Whether it was made from the host's bytes, and no write has been queued since.
+    pub is_as_uploaded: AtomicBool,
     pub marks: recipes::Marks,
     /// Whether anything was ever written, or queued to be.
     pub was_written: AtomicBool,
@@ -194,6 +196,7 @@ impl Storage {
         let storage = Self::new(device, data.len())?;
         if device != Device::Meta {
             storage.install(&mut storage.contents(), Allocation::holding(device, data)?);
+            storage.usage().is_as_uploaded.store(true, Relaxed);
         }
         Ok(storage)
     }

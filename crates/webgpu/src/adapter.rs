@@ -1,7 +1,7 @@
 //! Finds the best adapter, and opens it.
 
 use rushlight_codegen::Target;
-use rushlight_ir::{Result, error};
+use rushlight_ir::{Error, Result, error};
 use wgpu::{DeviceType, Features};
 
 use crate::WebGpu;
@@ -27,21 +27,28 @@ fn is_held_to_default_limits() -> bool {
     std::env::var("RUSHLIGHT_LIMITS").is_ok_and(|value| value == "webgpu")
 }
 
+fn no_adapter() -> Error {
+    let remedy = if cfg!(target_arch = "wasm32") {
+        "use a browser that has WebGPU, on a page served over HTTPS or from localhost"
+    } else {
+        "install your GPU's Vulkan, Metal or Direct3D 12 driver (on Debian, `mesa-vulkan-drivers` \
+         also has a software adapter)"
+    };
+    error!(Runtime, "device \"webgpu\": no GPU adapter was found; {remedy}, or use device \"cpu\"")
+}
+
 async fn best_adapter() -> Result<wgpu::Adapter> {
+    // Outside a page or a worker, wgpu would panic.
+    if cfg!(target_arch = "wasm32") && !wgpu::util::is_browser_webgpu_supported().await {
+        return Err(no_adapter());
+    }
     let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
     descriptor.flags = wgpu::InstanceFlags::empty();
     // wgpu prefers a discrete GPU, then an integrated one, and software last.
     let power_preference = wgpu::PowerPreference::HighPerformance;
     let options = wgpu::RequestAdapterOptions { power_preference, ..Default::default() };
     let adapter = wgpu::Instance::new(descriptor.with_env()).request_adapter(&options).await;
-    adapter.map_err(|_| {
-        error!(
-            Runtime,
-            "device \"webgpu\": no GPU adapter was found; install your GPU's Vulkan, Metal or \
-             Direct3D 12 driver (on Debian, `mesa-vulkan-drivers` also has a software adapter), \
-             or use device \"cpu\""
-        )
-    })
+    adapter.map_err(|_| no_adapter())
 }
 
 /// Describes the adapter without the cost of opening it.

@@ -86,7 +86,10 @@ def mse_loss(input: Tensor, target: Tensor, size_average: _bool | None = ..., re
 def multi_margin_loss(input: Tensor, target: Tensor, p: _int = ..., margin: _float = ..., weight: Tensor | None = ..., size_average: _bool | None = ..., reduce: _bool | None = ..., reduction: str = ...) -> Tensor: 'The hinge loss of the target class against each other class.'
 def nll_loss(input: Tensor, target: Tensor, weight: Tensor | None = ..., size_average: _bool | None = ..., ignore_index: _int = ..., reduce: _bool | None = ..., reduction: str = ...) -> Tensor: 'Minus the log-probability of the target class.'
 def normalize(input: Tensor, p: _float = ..., dim: Sequence[_int] | _int = ..., eps: _float = ..., *, out: Tensor | None = ...) -> Tensor: 'Divides by the `p`-norm over `dim`, or by `eps` if that is larger.'
-def one_hot(input: Tensor, num_classes: _int = ...) -> Tensor: 'For each class number, a vector that is 1 there and otherwise 0.'
+@overload
+def one_hot(input: Tensor, num_classes: _int) -> Tensor: 'For each class number, a vector that is 1 there and otherwise 0.'
+@overload
+def one_hot(input: Tensor) -> Tensor: ...
 def pad(input: Tensor, pad: Sequence[_int] | _int, mode: str = ..., value: _complex | None = ...) -> Tensor: 'Pads the last dimensions; `mode` is "constant", "reflect", "replicate" or "circular".'
 def pairwise_distance(x1: Tensor, x2: Tensor, p: _float = ..., eps: _float = ..., keepdim: _bool = ...) -> Tensor: 'The `p`-norm of `x1 - x2 + eps` along the last dimension.'
 def pixel_shuffle(input: Tensor, upscale_factor: _int) -> Tensor: 'Moves channels into blocks of pixels.'

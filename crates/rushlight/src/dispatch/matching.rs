@@ -1,8 +1,9 @@
 //! Chooses the overload that a call's arguments fit, and says what is wrong if none does.
 
 use std::fmt::Write;
+use std::slice;
 
-use rushlight_ir::{Error, Result, error};
+use rushlight_ir::{Error, Result, Scalar, bail, error};
 use smallvec::SmallVec;
 
 use super::argument::{Fit, Kind};
@@ -35,6 +36,10 @@ pub struct Matched<'a> {
     inexact: u32,
     fit: Fit,
 }
+
+/// The integer parameters that are neither sizes nor places, or that are clamped first.
+const ANY_WIDTH: [&str; 10] =
+    ["low", "high", "from", "to", "start", "end", "ignore_index", "mark", "level", "ceiling"];
 
 const DEFAULT: u8 = u8::MAX;
 const LOOSE: u8 = u8::MAX - 1;
@@ -230,7 +235,28 @@ impl<'a> Matched<'a> {
             }
             inexact().zip(&converted).for_each(|(place, value)| arguments[place] = value);
         }
+        if usize::BITS < 64 {
+            self.refuse_wide_sizes(&arguments[..count])?;
+        }
         action(&arguments[..count])
+    }
+
+    /// Operations take sizes and places as `i64`, and on a 32-bit target those would wrap around.
+    fn refuse_wide_sizes(&self, arguments: &[&Value<'_>]) -> Result<()> {
+        for (parameter, value) in self.overload.parameters.iter().zip(arguments) {
+            let ints = match (parameter.kind, value) {
+                (Kind::Int | Kind::Ints, Value::Scalar(Scalar::Int(int))) => slice::from_ref(int),
+                (Kind::Ints, Value::Ints(ints)) => ints,
+                _ => continue,
+            };
+            if let Some(wide) = ints.iter().find(|&&int| i32::try_from(int).is_err())
+                && !ANY_WIDTH.contains(&parameter.name)
+            {
+                let (name, role) = (self.name, parameter.name);
+                bail!(Runtime, "{name}: {role} is {wide}, but sizes have 32 bits in WebAssembly");
+            }
+        }
+        Ok(())
     }
 
     fn convert(&self, place: usize) -> Result<Value<'static>> {

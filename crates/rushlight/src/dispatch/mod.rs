@@ -9,6 +9,7 @@ mod devices;
 mod entry;
 mod invoke;
 mod matching;
+mod numbers;
 mod overload;
 mod value;
 
@@ -20,5 +21,6 @@ pub use devices::{cuda_names_webgpu, default_device, parse_device};
 pub use entry::{Declared, Entry};
 pub(crate) use entry::{into_output, ops};
 pub use matching::{Call, Matched};
+pub use numbers::from_numbers;
 pub use overload::{InPlace, Overload, Parameter};
 pub use value::{Ints, Opaque, Output, Value};

@@ -88,10 +88,11 @@ ops! {
     embedding(weight: &Tensor, indices: &Tensor, padding_idx: i64 = -1, scale_grad_by_freq: bool = false, sparse: bool = false) [torch]
         => dense("embedding", sparse && weight.requires_grad()).and_then(|()| weight.embedding(indices, (padding_idx >= 0).then_some(padding_idx), scale_grad_by_freq));
     /// For each class number, a vector that is 1 there and otherwise 0.
-    one_hot(input: &Tensor, num_classes: i64 = -1) [functional reads] => {
+    one_hot(input: &Tensor, num_classes: i64) [functional] => {
         ensure!(num_classes >= -1, Runtime, "one_hot: there cannot be {num_classes} classes");
         input.one_hot(usize::try_from(num_classes).ok())
     };
+    one_hot(input: &Tensor) [functional reads] => input.one_hot(None);
 }
 
 fn dense(op: &str, sparse: bool) -> Result<()> {

@@ -376,7 +376,7 @@ impl Tensor {
         let values = self.to_vec::<i64>()?;
         let widen = |(least, most): (i64, i64), &value: &i64| (least.min(value), most.max(value));
         let (least, most) = values.iter().fold((i64::MAX, i64::MIN), widen);
-        if self.fills_storage() {
+        if self.fills_storage() && !rushlight_engine::is_retry() {
             self.set_value_range(least, most);
         }
         Ok((!within((least, most))).then_some(if most > high { most } else { least }))

@@ -1,0 +1,77 @@
+//! Keeps some memory in reserve. A tensor's buffer can be refused with an error, but Rust traps when
+//! a small allocation fails; so those get the reserve, and calls are refused until it is back.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::ptr::null_mut;
+use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering::Relaxed};
+
+/// In pieces, so that it can be found again in a heap whose free space is scattered.
+const PIECE: Layout = Layout::new::<[u8; 2 << 20]>();
+
+static RESERVE: [AtomicPtr<u8>; 8] = [const { AtomicPtr::new(null_mut()) }; 8];
+static IS_WHOLE: AtomicBool = AtomicBool::new(false);
+static HAS_JUST_FAILED: AtomicBool = AtomicBool::new(false);
+
+struct WithReserve;
+
+#[global_allocator]
+static ALLOCATOR: WithReserve = WithReserve;
+
+/// Whether the reserve is there, after trying to get it back.
+#[inline]
+pub fn has_reserve() -> bool {
+    if !IS_WHOLE.load(Relaxed) {
+        for piece in &RESERVE {
+            // SAFETY: the layout is not empty.
+            piece.store(unsafe { System.alloc(PIECE) }, Relaxed);
+        }
+        IS_WHOLE.store(true, Relaxed);
+        if RESERVE.iter().any(|piece| piece.load(Relaxed).is_null()) {
+            spend_reserve();
+        }
+    }
+    IS_WHOLE.load(Relaxed)
+}
+
+pub fn has_just_failed() -> bool {
+    HAS_JUST_FAILED.load(Relaxed)
+}
+
+fn spend_reserve() {
+    IS_WHOLE.store(false, Relaxed);
+    for piece in RESERVE.iter().map(|piece| piece.swap(null_mut(), Relaxed)) {
+        if !piece.is_null() {
+            // SAFETY: `has_reserve` allocated it with this layout.
+            unsafe { System.dealloc(piece, PIECE) }
+        }
+    }
+}
+
+#[inline]
+fn with_reserve(bytes: usize, allocate: impl Fn() -> *mut u8) -> *mut u8 {
+    let mut memory = allocate();
+    if memory.is_null() && bytes <= PIECE.size() {
+        spend_reserve();
+        memory = allocate();
+    }
+    HAS_JUST_FAILED.store(memory.is_null(), Relaxed);
+    memory
+}
+
+// SAFETY: every call is passed to `System` unchanged; one that fails changes nothing, and is repeated.
+unsafe impl GlobalAlloc for WithReserve {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        // SAFETY: the caller's promise.
+        with_reserve(layout.size(), || unsafe { System.alloc(layout) })
+    }
+
+    unsafe fn realloc(&self, memory: *mut u8, layout: Layout, bytes: usize) -> *mut u8 {
+        // SAFETY: the caller's promise.
+        with_reserve(bytes, || unsafe { System.realloc(memory, layout, bytes) })
+    }
+
+    unsafe fn dealloc(&self, memory: *mut u8, layout: Layout) {
+        // SAFETY: the caller's promise.
+        unsafe { System.dealloc(memory, layout) }
+    }
+}

@@ -1,0 +1,17 @@
+// What both entry points export besides the op table.
+
+export * as autograd from "./autograd/index.js";
+export { enableGrad, inferenceMode, noGrad } from "./autograd/modes.js";
+export { fromBytes, full, type TensorData, type TensorOptions, tensor } from "./creation.js";
+export { type MemoryOptions, memoryOptions } from "./engine/collection.js";
+export * as func from "./func.js";
+export { forwardGrad, reverseGrad } from "./func.js";
+export * as io from "./io.js";
+export * from "./memory.js";
+export * as optim from "./optim/index.js";
+export * from "./random.js";
+export * from "./runtime.js";
+export * as safetensors from "./safetensors.js";
+export { type Index, Tensor } from "./tensor.js";
+export * from "./types.js";
+export { OutOfMemoryError } from "./wire/port.js";

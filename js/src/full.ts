@@ -1,0 +1,9 @@
+// `rushlight/full`: all of `rushlight`, with linear algebra and the other families of operations.
+
+import { start } from "./engine/start.js";
+import { openFull } from "./wire/full.js";
+
+export * from "./api.js";
+export * from "./generated/full/index.js";
+
+await start(openFull, true);
