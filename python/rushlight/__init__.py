@@ -80,4 +80,5 @@ else:
             "set_printoptions": "rushlight._printing",
             "vmap": "rushlight.func",
         },
+        otherwise="rushlight._deferred",
     )

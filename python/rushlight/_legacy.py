@@ -9,6 +9,7 @@ from rushlight import _creation, _dtype, _native
 from rushlight._exchange import is_array
 from rushlight._ops import torch as ops
 from rushlight._size import Size
+from rushlight.storage import TypedStorage
 
 if TYPE_CHECKING:
     from rushlight._device import DeviceLike
@@ -25,20 +26,17 @@ __all__ = [
     "IntTensor",
     "LongTensor",
     "ShortTensor",
+    "set_default_tensor_type",
 ]
 
-_STEMS = (
-    "Bool Byte Char UInt16 Short UInt32 Int UInt64 Long "
-    "Half BFloat16 Float Double ComplexFloat ComplexDouble"
-)
-_NAMES = {dtype: f"{stem}Tensor" for dtype, stem in zip(_dtype.DTYPES, _STEMS.split(), strict=True)}
+_NAMES = {dtype: f"{stem}Tensor" for dtype, stem in _dtype.STEMS.items()}
 _DTYPES = {name: dtype for dtype, name in _NAMES.items()}
 
 
 def construct(
     args: tuple[Any, ...], dtype: _dtype.dtype | None, device: DeviceLike | None
 ) -> Tensor:
-    """One sequence is data, one tensor is shared, and anything else is a shape."""
+    """One sequence is data, a tensor or storage is shared, and anything else is a shape."""
     only = args[0] if len(args) == 1 else None
     if isinstance(only, _native.TensorBase):
         source: Any = only
@@ -46,6 +44,10 @@ def construct(
             raise TypeError(f"expected a tensor of {dtype}, but got one of {source.dtype}")
         shared: Tensor = source.view_as(source)
         return shared
+    if isinstance(only, TypedStorage):
+        if dtype not in (None, only.dtype):
+            raise TypeError(f"expected a storage of {dtype}, but got one of {only.dtype}")
+        return only._elements().detach()
     dtype, device = dtype or ops.get_default_dtype(), "cpu" if device is None else device
     if is_array(only):
         return _creation.as_tensor(only, dtype, device)
@@ -98,6 +100,13 @@ def tensor_type(name: str, device: str = "cpu") -> Any:
         "__module__": module,
     }
     return _TensorType(name, (), members)
+
+
+def set_default_tensor_type(t: Any) -> None:
+    """Set the default dtype and device to those of a tensor type, or of its name."""
+    sample = convert(ops.empty(0, device="cpu"), t)
+    ops.set_default_dtype(sample.dtype)
+    _native.set_default_device(sample.device)
 
 
 BoolTensor, ByteTensor = tensor_type("BoolTensor"), tensor_type("ByteTensor")

@@ -10,19 +10,22 @@ _TENSOR_METHODS = """
     addbmm addbmm_ addr addr_ as_strided_scatter ccol_indices chalf cholesky cholesky_inverse
     cholesky_solve coalesce col_indices corrcoef cov cross crow_indices dense_dim dequantize det
     digamma digamma_ dim_order fill_diagonal_ frexp gcd gcd_ geqrf histc histogram i0 i0_ igamma
-    igamma_ igammac igammac_ indices int_repr inverse is_coalesced is_neg is_set_to is_shared istft
+    igamma_ igammac igammac_ indices int_repr inverse is_coalesced is_neg istft
     kron lcm lcm_ lgamma lgamma_ logdet lu lu_solve map_ matrix_exp matrix_power mvlgamma mvlgamma_
-    nextafter nextafter_ nonzero_static orgqr ormqr pinverse polygamma polygamma_ qr record_stream
-    renorm renorm_ share_memory_ slogdet sparse_dim sparse_mask stft storage svd to_dense to_sparse
+    nextafter nextafter_ nonzero_static orgqr ormqr pinverse polygamma polygamma_ qr
+    renorm renorm_ slogdet sparse_dim sparse_mask stft svd to_dense to_sparse
     to_sparse_bsc to_sparse_bsr to_sparse_coo to_sparse_csc to_sparse_csr triangular_solve values
 """
 
 
-def module_getattr(module: str, lazy: dict[str, str] | None = None) -> Callable[[str], Any]:
+def module_getattr(
+    module: str, lazy: dict[str, str] | None = None, otherwise: str | None = None
+) -> Callable[[str], Any]:
     """Make the `__getattr__` of a module.
 
     It imports a submodule on first use, fetches each name in `lazy` from the module given there,
-    and says of anything else that Rushlight lacks it.
+    and says of anything else, placeholders aside, that Rushlight lacks it.
+    The module `otherwise` has a `find` that takes over after `lazy`.
     """
 
     def find(name: str) -> Any:
@@ -30,6 +33,8 @@ def module_getattr(module: str, lazy: dict[str, str] | None = None) -> Callable[
             found = getattr(importlib.import_module(lazy[name]), name)
             setattr(sys.modules[module], name, found)
             return found
+        if otherwise and not name.startswith(("__", "_deferred")):
+            return importlib.import_module(otherwise).find(name)
         if (
             name.isidentifier()
             and not name.startswith("__")
@@ -40,12 +45,31 @@ def module_getattr(module: str, lazy: dict[str, str] | None = None) -> Callable[
             except ModuleNotFoundError as error:
                 if error.name != f"{module}.{name}":
                     raise
+        if not name.startswith("__"):
+            from rushlight._placeholders import placeholder
+
+            if stand_in := placeholder(module, name):
+                setattr(sys.modules[module], name, stand_in)
+                return stand_in
         public = module.replace("rushlight", "torch", 1)
         raise AttributeError(
             f"module '{public}' has no attribute '{name}': Rushlight lacks {public}.{name}"
         )
 
     return find
+
+
+class _PlaceholderFinder:
+    """The last of the importers, so that a real module always comes first."""
+
+    @staticmethod
+    def find_spec(name: str, path: object = None, target: object = None) -> Any:
+        if not name.startswith("rushlight."):
+            return None
+        return importlib.import_module("rushlight._placeholders").find_spec(name)
+
+
+sys.meta_path.append(_PlaceholderFinder)
 
 
 class _LackingMethod:

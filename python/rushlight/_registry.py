@@ -7,8 +7,9 @@ from typing import Any
 
 from rushlight import _native
 from rushlight._device import DEVICES, device
-from rushlight._dtype import DTYPES, MEMORY_FORMATS, PYTHON_TYPES, strided
+from rushlight._dtype import DTYPES, MEMORY_FORMATS, PYTHON_TYPES, Constant, strided
 from rushlight._exchange import copy_array, dtype_of_numpy
+from rushlight._redirect import not_overridden, redirect
 from rushlight._size import Size
 from rushlight._tensor import Tensor
 from rushlight.random import Generator
@@ -21,6 +22,8 @@ __all__ = [
     "Size",
     "Tensor",
     "device",
+    "not_overridden",
+    "redirect",
     "result_class",
     "strided",
 ]
@@ -44,6 +47,8 @@ def plain_argument(value: Any) -> Any:
     """Give the built-in value that stands for an argument, or `NotImplemented`."""
     if isinstance(value, Generator):
         return value._handle
+    if isinstance(value, Constant):  # The native module knows all those that can be used.
+        raise NotImplementedError(f"Rushlight lacks {value}")
     if isinstance(value, type):
         return PYTHON_TYPES.get(value, NotImplemented)
     if numpy := sys.modules.get("numpy"):

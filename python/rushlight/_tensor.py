@@ -6,10 +6,10 @@ import builtins
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-from rushlight import _copying, _creation, _device, _dtype, _exchange, _legacy, _native
+from rushlight import _copying, _creation, _device, _dtype, _exchange, _legacy, _native, _redirect
 from rushlight._ops.method import TensorMethods
 from rushlight.autograd import _backward, graph
-from rushlight.storage import UntypedStorage
+from rushlight.storage import TypedStorage, UntypedStorage
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -23,7 +23,7 @@ class Tensor(TensorMethods):
     __array_priority__ = 1000  # NumPy's scalars then leave `number * tensor` to the tensor.
     layout = _dtype.strided
     is_sparse = is_sparse_csr = is_quantized = is_nested = is_mkldnn = False
-    is_mps = is_xpu = is_xla = False
+    is_mps = is_xpu = is_xla = is_mtia = is_ipu = is_maia = is_vulkan = False
 
     if TYPE_CHECKING:
         requires_grad: builtins.bool
@@ -43,8 +43,24 @@ class Tensor(TensorMethods):
         super().__init_subclass__(**options)
         if Tensor.__module__ == "torch":
             rename_for_torch(cls)
+        if _redirect.overrides(cls):
+            _redirect.refresh()
+            if cls.data is Tensor.data:
+                cls.data = property(_overridable_data, _native.set_data)  # type: ignore[assignment]
+
+    @classmethod
+    def __torch_function__(
+        cls, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        """Run an operation on instances of a subclass, and give its results that class."""
+        if not all(issubclass(cls, kind) for kind in types):
+            return NotImplemented
+        with _redirect.DisableTorchFunctionSubclass():
+            result = func(*args, **(kwargs or {}))
+            return result if func == TensorMethods._base.__get__ else _convert(result, cls)
 
     @staticmethod
+    @_redirect.unobserved
     def _make_subclass(
         cls: builtins.type[_Subclass], data: Tensor, require_grad: builtins.bool = False
     ) -> _Subclass:
@@ -118,9 +134,39 @@ class Tensor(TensorMethods):
     def untyped_storage(self) -> UntypedStorage:
         return UntypedStorage._on(_native.storage_bytes(self))
 
+    def storage(self) -> TypedStorage:
+        return TypedStorage(wrap_storage=self.untyped_storage(), dtype=self.dtype)
+
+    def is_set_to(self, tensor: Tensor) -> builtins.bool:
+        """Whether both tensors show the same elements of one storage."""
+
+        def place(x: Tensor) -> tuple[Any, ...]:
+            return _native.storage_id(x), x.storage_offset(), x.shape, x.stride()
+
+        return place(self) == place(tensor)
+
+    def share_memory_(self) -> Self:
+        """Move a CPU tensor to memory that child processes can read and write too."""
+        from rushlight import _sharing
+
+        _sharing.share(self)
+        return self
+
+    def is_shared(self) -> builtins.bool:
+        from rushlight import _sharing
+
+        return _sharing.is_shared(self)
+
+    def record_stream(self, stream: object) -> None:
+        """Return at once: all streams are one queue, so no memory is reused too early."""
+
     def set_(self, *args: Any, **kwargs: Any) -> Tensor:
         """Make this tensor show another's data, or a part of a storage."""
         source = args[0] if args else kwargs.get("source")
+        if isinstance(source, TypedStorage):
+            if source.dtype is not self.dtype:
+                raise RuntimeError(f"set_: a {self.dtype} tensor got a storage of {source.dtype}")
+            source = source.untyped()
         if isinstance(source, UntypedStorage):
             kwargs.pop("source", None)
             return super().set_(source._as_tensor(self.dtype, *args[1:], **kwargs))
@@ -196,6 +242,7 @@ class Tensor(TensorMethods):
             raise TypeError("only integer tensors of a single element can be converted to an index")
         return int(self.item())
 
+    @_redirect.unobserved
     def __repr__(self) -> str:
         from rushlight._printing import format_tensor
 
@@ -207,6 +254,7 @@ class Tensor(TensorMethods):
             return format(self.item(), spec)
         return object.__format__(self, spec)
 
+    @_redirect.unobserved
     def __deepcopy__(self, memo: dict[builtins.int, Any]) -> Self:
         twin: Self = _copying.deep_copy(self, memo)
         return twin
@@ -216,6 +264,7 @@ class Tensor(TensorMethods):
         twin.__dict__.update(self.__dict__)
         return twin
 
+    @_redirect.unobserved
     def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
         return _copying.reduce(self)
 
@@ -260,10 +309,31 @@ class Tensor(TensorMethods):
 
 
 def _supported(cls: type[_Subclass]) -> type[_Subclass]:
-    for protocol in ("__torch_function__", "__torch_dispatch__"):
-        if hasattr(cls, protocol):
-            raise NotImplementedError(f"{cls.__name__}: Rushlight lacks {protocol}")
+    if hasattr(cls, "__torch_dispatch__"):
+        raise NotImplementedError(f"{cls.__name__}: Rushlight lacks __torch_dispatch__")
     return cls
+
+
+def _convert(result: Any, cls: type[Tensor]) -> Any:
+    """A result whose tensors are of class `cls`. Subclasses in libraries import this."""
+    if isinstance(result, Tensor):
+        return result if isinstance(result, cls) else result.as_subclass(cls)
+    if isinstance(result, tuple):
+        return tuple.__new__(type(result), [_convert(item, cls) for item in result])
+    return [_convert(item, cls) for item in result] if isinstance(result, list) else result
+
+
+def _rebuild_from_type_v2(*arguments: Any) -> Tensor:
+    """Where PyTorch's pickles look for this."""
+    from rushlight import _utils
+
+    return _utils._rebuild_from_type_v2(*arguments)
+
+
+def _overridable_data(tensor: Tensor) -> Any:
+    if takers := _redirect.overriding((tensor,)):
+        return _redirect.dispatch(vars(Tensor)["data"].__get__, takers, (tensor,), {})
+    return _native.data(tensor)
 
 
 def rename_for_torch(cls: type[Tensor]) -> None:

@@ -1,6 +1,6 @@
 """The GPU, under whichever name it has."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import rushlight as rl
 from rushlight import _missing, _native
@@ -32,6 +32,24 @@ def current_device_index() -> int:
 def synchronize(device: DeviceLike | None = None) -> None:
     """Wait until `device`, by default the accelerator, has finished its work."""
     _native.synchronize((current_accelerator() or "cpu") if device is None else device)
+
+
+def set_device_index(device: DeviceLike) -> None:
+    """Check that `device` is the one GPU."""
+    _native.resolve_device(device)
+
+
+def empty_cache() -> None:
+    if (device := current_accelerator()) is not None:
+        _native.empty_cache(device)
+
+
+def get_device_module(device: DeviceLike | None = None) -> Any:
+    """`cuda` or `cpu`, by default for the accelerator."""
+    kind = rl.device((current_accelerator() or "cpu") if device is None else device).type
+    if kind not in ("cpu", "cuda", "mps", "xpu"):
+        raise RuntimeError(f"Device '{kind}' does not have a corresponding module")
+    return getattr(rl, kind)
 
 
 if not TYPE_CHECKING:

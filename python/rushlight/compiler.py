@@ -28,6 +28,14 @@ def disable(
 allow_in_graph = assume_constant_result = _unchanged
 
 
+def reset() -> None:
+    """Return at once: what is cached can change no result."""
+
+
+def cudagraph_mark_step_begin() -> None:
+    """Return at once: no output is overwritten by the next step."""
+
+
 def is_compiling() -> bool:
     return False
 

@@ -1,11 +1,19 @@
 """Counts what the engine does."""
 
 import contextlib
+import enum
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from rushlight import _missing, _native
+from rushlight.autograd.profiler import record_function as record_function
+
+ProfilerActivity = enum.Enum("ProfilerActivity", "CPU XPU MTIA CUDA HPU PrivateUse1")
+
+
+def kineto_available() -> bool:
+    return False
 
 
 @dataclass

@@ -9,6 +9,7 @@ class TorchVersion(str):
     """A string that compares as a release number, with strings and with tuples."""
 
     __slots__ = ()
+    __module__ = "rushlight.torch_version"
 
     def _order(self, other: Any) -> int:
         """Negative, zero or positive as this release is before, the same as or after `other`."""

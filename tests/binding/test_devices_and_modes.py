@@ -104,5 +104,5 @@ def test_a_missing_name_says_that_rushlight_lacks_it():
     for module in (rl, rl.linalg, rl.cuda, rl.autograd):
         with pytest.raises(AttributeError, match=r"Rushlight lacks torch\..*no_such_thing"):
             _ = module.no_such_thing
-    with pytest.raises(AttributeError, match="Rushlight lacks Tensor.record_stream"):
-        rl.ones(1).record_stream(None)
+    with pytest.raises(AttributeError, match="Rushlight lacks Tensor.int_repr"):
+        rl.ones(1).int_repr(None)

@@ -16,6 +16,7 @@ use smallvec::SmallVec;
 use crate::arguments::to_value;
 use crate::boundary::{Outcome, detached, slot};
 use crate::heap_type;
+use crate::interception::Intercepted;
 use crate::results::entry_result;
 
 // The protocol is the same in Python 3.11, but joined the stable ABI's headers only in 3.12.
@@ -143,7 +144,7 @@ unsafe extern "C" fn vectorcall(
     names: *mut PyObject,
 ) -> *mut PyObject {
     // SAFETY: by the protocol, `names` is null or a tuple, and `arguments` holds `count` objects,
-    // then one for each name. All of them outlive the call.
+    // then one for each name. All of them outlive the call. A `Borrowed` is a bare pointer.
     unsafe {
         slot(|py| {
             let mut keywords = SmallVec::<[&str; 6]>::new();
@@ -153,11 +154,20 @@ unsafe extern "C" fn vectorcall(
                     keywords.push(name.extract()?);
                 }
             }
-            let mut values = SmallVec::<[Value<'_>; 8]>::new();
-            for place in 0..(count & !ARGUMENTS_OFFSET) + keywords.len() {
-                values.push(to_value(Borrowed::from_ptr(py, *arguments.add(place)))?);
-            }
-            invoke(py, function_of(callable), Call { values: &values, keywords: &keywords })
+            let objects: &[Borrowed<'_, '_, PyAny>] =
+                match (count & !ARGUMENTS_OFFSET) + keywords.len() {
+                    0 => &[],
+                    length => std::slice::from_raw_parts(arguments.cast(), length),
+                };
+            let (function, keywords) = (function_of(callable), &keywords[..]);
+            let (namespace, name) = (function.namespace, function.name.as_str());
+            Intercepted { namespace, name, objects, keywords }.or_run(py, || {
+                let mut values = SmallVec::<[Value<'_>; 8]>::new();
+                for &object in objects {
+                    values.push(to_value(object)?);
+                }
+                invoke(py, function, Call { values: &values, keywords })
+            })
         })
     }
 }

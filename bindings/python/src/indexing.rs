@@ -13,6 +13,7 @@ use smallvec::SmallVec;
 use crate::arguments::{plain_number, to_value};
 use crate::boundary::{Outcome, detached, slot};
 use crate::heap_type::Slot;
+use crate::interception::Intercepted;
 use crate::nested::collect;
 use crate::tensor_object::{tensor_of, wrap};
 
@@ -24,18 +25,29 @@ pub fn slots() -> [Slot; 2] {
 
 unsafe extern "C" fn get(tensor: *mut PyObject, key: *mut PyObject) -> *mut PyObject {
     // SAFETY: Python calls this slot attached, with live objects.
-    unsafe { slot(|py| read(Borrowed::from_ptr(py, tensor), &Borrowed::from_ptr(py, key))) }
+    unsafe {
+        slot(|py| {
+            let objects = &[Borrowed::from_ptr(py, tensor), Borrowed::from_ptr(py, key)];
+            Intercepted { namespace: "method", name: "__getitem__", objects, keywords: &[] }
+                .or_run(py, || read(objects[0], &objects[1]))
+        })
+    }
 }
 
 unsafe extern "C" fn set(tensor: *mut PyObject, key: *mut PyObject, value: *mut PyObject) -> c_int {
     // SAFETY: Python calls this slot attached, with live objects; `value` is null for `del`.
     unsafe {
-        let result = slot(|py| {
-            let value = Borrowed::from_ptr_or_opt(py, value)
-                .ok_or_else(|| error!(Type, "Tensor does not support deleting items"))?;
-            write(Borrowed::from_ptr(py, tensor), &Borrowed::from_ptr(py, key), value)?;
-            Ok(py.None().into_bound(py))
-        });
+        let result =
+            slot(|py| {
+                let value = Borrowed::from_ptr_or_opt(py, value)
+                    .ok_or_else(|| error!(Type, "Tensor does not support deleting items"))?;
+                let objects = &[Borrowed::from_ptr(py, tensor), Borrowed::from_ptr(py, key), value];
+                Intercepted { namespace: "method", name: "__setitem__", objects, keywords: &[] }
+                    .or_run(py, || {
+                        write(objects[0], &objects[1], value)?;
+                        Ok(py.None().into_bound(py))
+                    })
+            });
         ffi::Py_XDECREF(result);
         -c_int::from(result.is_null())
     }

@@ -12,6 +12,7 @@ mod function_object;
 mod handles;
 mod heap_type;
 mod indexing;
+mod interception;
 mod nested;
 mod operators;
 mod registry;
@@ -33,6 +34,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(describe::describe, module)?)?;
     module.add_function(wrap_pyfunction!(handles::hold, module)?)?;
     module.add_function(wrap_pyfunction!(tensor_object::alias_as, module)?)?;
+    module.add_function(wrap_pyfunction!(interception::set_interception, module)?)?;
     module.add_function(wrap_pyfunction!(nested::from_nested, module)?)?;
     module.add_function(wrap_pyfunction!(buffers::from_buffer, module)?)?;
     module.add_function(wrap_pyfunction!(dlpack::from_dlpack, module)?)?;

@@ -13,6 +13,7 @@ use crate::arguments::to_value;
 use crate::boundary::{Outcome, slot};
 use crate::function_object::invoke;
 use crate::heap_type::Slot;
+use crate::interception::Intercepted;
 use crate::registry::registry;
 
 struct Operator {
@@ -26,9 +27,19 @@ impl Operator {
         Self { namespace, name, function: OnceLock::new() }
     }
 
+    fn call<'py>(
+        &self,
+        left: Borrowed<'_, 'py, PyAny>,
+        right: Option<Borrowed<'_, 'py, PyAny>>,
+    ) -> Outcome<Bound<'py, PyAny>> {
+        let objects = &[left, right.unwrap_or(left)][..1 + usize::from(right.is_some())];
+        Intercepted { namespace: "operator", name: self.name, objects, keywords: &[] }
+            .or_run(left.py(), || self.run(left, right))
+    }
+
     /// Gives `NotImplemented` unless the operands are tensors or numbers, so that Python asks the
     /// other side.
-    fn call<'py>(
+    fn run<'py>(
         &self,
         left: Borrowed<'_, 'py, PyAny>,
         right: Option<Borrowed<'_, 'py, PyAny>>,

@@ -33,6 +33,11 @@ pub struct Registry {
     pub plain_element: Py<PyAny>,
     /// Gives the named tuple class for an operation's name and fields.
     pub result_class: Py<PyAny>,
+    /// Takes the calls that are intercepted: a namespace, a name, `args` and `kwargs`.
+    pub redirect: Py<PyAny>,
+    /// The `__torch_function__` of a class that wants no calls.
+    pub not_overridden: Py<PyAny>,
+    pub not_implemented: Py<PyAny>,
     /// `tuple.__new__`, which makes a subclass's instance without running Python code.
     pub new_tuple: Py<PyAny>,
 }
@@ -62,6 +67,9 @@ pub fn register(source: &Bound<'_, PyAny>) -> PyResult<()> {
         plain_argument: object("plain_argument")?,
         plain_element: object("plain_element")?,
         result_class: object("result_class")?,
+        redirect: object("redirect")?,
+        not_overridden: object("not_overridden")?,
+        not_implemented: source.py().NotImplemented(),
         new_tuple: source.py().get_type::<PyTuple>().getattr("__new__")?.unbind(),
     };
     if !registry

@@ -47,6 +47,7 @@ def memory(device: DeviceLike) -> tuple[_int, ...]: 'The live, peak and reserved
 def next_functions(node: Handle) -> Any: "The nodes that receive a node's gradients, each with the number of its output."
 def node_variable(node: Handle) -> Tensor | None: 'The leaf that a node accumulates into.'
 def on_storage(input: Tensor, dtype: _dtype, size: Sequence[_int] | _int, stride: Sequence[_int] | _int, offset: _int) -> Tensor: 'A new tensor on the storage of `input`, outside the graph.'
+def pack_saved(node: Handle, slot: _int, packed: Handle) -> None: 'Keeps an object of the host in place of a saved tensor.'
 def peak_bytes() -> _int: 'The most bytes that all devices have held at once.'
 def record_function(name: str, function: Handle, inputs: Sequence[Tensor | None], outputs: Sequence[Tensor | None], saved: Sequence[Tensor | None], dirty: Sequence[Tensor], non_differentiable: Sequence[Tensor], materialize_grads: _bool) -> Any: 'Puts a custom function in the graph. Gives the outputs to return, and the node.'
 def remove_hook(handle: Handle) -> None: 'Removes a hook.'
@@ -67,14 +68,17 @@ def set_tangent(input: Tensor, tangent: Tensor, level: _int) -> None: 'Gives a t
 def start_backward(outputs: Sequence[Tensor], grads: Sequence[Tensor | None], inputs: Sequence[Tensor], accumulate: _bool, retain_graph: _bool, create_graph: _bool, allow_unused: _bool) -> Any: 'Prepares a pass that accumulates into `grad`, or else returns the gradients of `inputs`.'
 def storage_bytes(input: Tensor) -> Tensor: "A tensor's whole storage, as a vector of bytes."
 def storage_id(input: Tensor) -> _int: 'A number that no other living storage has.'
+def storage_users(input: Tensor) -> _int: "How many tensors show a tensor's storage, itself included."
 def swap_grad_mode(mode: _bool) -> _bool: 'Sets whether this thread records operations, and gives the previous setting.'
 def swap_inference_mode(mode: _bool) -> _bool: 'Sets the flag of inference mode alone, and gives the previous setting.'
 def swap_tangent_ceiling(ceiling: _int) -> _int: 'Carries tangents only at the levels below `ceiling`, and gives the previous setting.'
 def synchronize(device: DeviceLike) -> None: 'Waits until a device has finished its work.'
+def take_saved() -> Any: 'The tensors saved since the last call, each after its node and its slot.'
 def tangent(input: Tensor, level: _int) -> Tensor | None: "A tensor's tangent."
 def to_bytes(input: Tensor) -> _bytes: "The elements' bytes in row-major order."
 def totals() -> tuple[_int, ...]: 'Kernels, compiles, fallbacks, flushes and plans so far.'
 def transform_input(input: Tensor) -> Tensor: 'An alias that a transform can differentiate with respect to.'
 def unbatch(input: Tensor, dim: _int, level: _int, size: _int) -> Tensor: 'A view with the samples of a level along a new dimension `dim`.'
 def unpack_dual(input: Tensor, level: _int) -> Any: 'A tensor without its tangent, and the tangent.'
+def watch_saved(on: _bool) -> None: 'Sets whether this thread lists the tensors that are saved for backward.'
 def without_history(input: Tensor) -> Tensor: 'An alias outside the graph that keeps its tangents.'

@@ -6,6 +6,8 @@ from rushlight import _missing
 from rushlight.autograd import graph as graph
 from rushlight.autograd._backward import backward as backward
 from rushlight.autograd._backward import grad as grad
+from rushlight.autograd.anomaly_mode import detect_anomaly as detect_anomaly
+from rushlight.autograd.anomaly_mode import set_detect_anomaly as set_detect_anomaly
 from rushlight.autograd.function import Function as Function
 from rushlight.autograd.grad_mode import *  # noqa: F403
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from rushlight import _native
 from rushlight._ops import torch as ops
+from rushlight.autograd import anomaly_mode
 from rushlight.autograd._batching import map_rows
 
 if TYPE_CHECKING:
@@ -53,6 +54,7 @@ _ANSWERS: dict[str, Callable[..., tuple[Any, ...]]] = {
     "accumulated": _after_accumulation,
     "pre_hook": lambda hook, outputs: _checked(hook, hook(outputs), len(outputs)),
     "post_hook": lambda hook, inputs, outputs: _checked(hook, hook(inputs, outputs), len(inputs)),
+    "unpack": lambda packed: tuple(unpack() for unpack in packed),
     "function": lambda context, grads, saved, needs: context._run_backward(grads, saved, needs),
 }
 
@@ -66,6 +68,8 @@ def _run(
     create_graph: bool,
     allow_unused: bool,
 ) -> tuple[Any, ...]:
+    if anomaly_mode.checks_nan():
+        anomaly_mode.watch_graph(outputs)
     retain = bool(create_graph if retain_graph is None else retain_graph)
     state = _native.start_backward(
         outputs, grads, inputs, accumulate, retain, bool(create_graph), allow_unused

@@ -6,7 +6,7 @@ import functools
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from rushlight import _native
+from rushlight import _native, _redirect
 from rushlight._ops import torch as ops
 from rushlight.autograd._batching import run_vmap_rule
 from rushlight.autograd.grad_mode import no_grad
@@ -203,6 +203,7 @@ class Function:
                 context._non_differentiable,
                 context._materialize_grads,
             )
+            _redirect.pack_saved_tensors()
             for level in _native.dual_levels():
                 if level < ceiling:
                     context._run_jvp(inputs, results, outputs, level)

@@ -1,4 +1,4 @@
-"""The nodes of the recorded graph, and the handles of hooks."""
+"""The nodes of the recorded graph, the handles of hooks, and hooks on saved tensors."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import weakref
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Self
 
-from rushlight import _missing, _native
+from rushlight import _missing, _native, _redirect
 
 if TYPE_CHECKING:
     from rushlight._tensor import Tensor
@@ -82,6 +82,34 @@ def _node(about: tuple[int, str, object, _native.Handle] | None) -> Node | None:
             _classes[name] = type(name, (Node,), {})
         node = _living[identity] = _classes[name](handle, context)
     return node
+
+
+class saved_tensors_hooks:
+    """Inside, the graph keeps `pack_hook(tensor)` for each tensor that backward will need, and
+    backward calls `unpack_hook` on that."""
+
+    def __init__(
+        self, pack_hook: Callable[[Tensor], Any], unpack_hook: Callable[[Any], Tensor]
+    ) -> None:
+        self.pack_hook, self.unpack_hook = pack_hook, unpack_hook
+
+    def __enter__(self) -> None:
+        _redirect.pack_saved_tensors()
+        _redirect.state.saved_tensors_hooks.append((self.pack_hook, self.unpack_hook))
+        _native.watch_saved(True)
+        _redirect.refresh()
+
+    def __exit__(self, *exception: object) -> None:
+        _redirect.state.saved_tensors_hooks.pop()
+        _native.watch_saved(bool(_redirect.state.saved_tensors_hooks))
+        _redirect.refresh()
+
+
+class save_on_cpu(saved_tensors_hooks):
+    """Inside, what backward will need waits in the CPU's memory, which need not be pinned."""
+
+    def __init__(self, pin_memory: bool = False, device_type: str = "cuda") -> None:
+        super().__init__(lambda x: (x.cpu(), x.device), lambda packed: packed[0].to(packed[1]))
 
 
 if not TYPE_CHECKING:

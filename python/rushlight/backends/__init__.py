@@ -7,5 +7,7 @@ from rushlight.backends import cuda as cuda
 from rushlight.backends import cudnn as cudnn
 from rushlight.backends import mps as mps
 
+fp32_precision = "none"
+
 if not TYPE_CHECKING:
     __getattr__ = _missing.module_getattr(__name__)

@@ -1,11 +1,19 @@
 """The device that `"cuda"` names: the WebGPU device, as the launcher's `--gpu` chooses."""
 
-import time
-from typing import TYPE_CHECKING
+import contextlib
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any
 
 import rushlight as rl
 from rushlight import _legacy, _missing, _native
 from rushlight._device import DeviceLike
+from rushlight.cuda.streams import Event as Event
+from rushlight.cuda.streams import Stream as Stream
+from rushlight.cuda.streams import StreamContext as StreamContext
+from rushlight.cuda.streams import current_stream as current_stream
+from rushlight.cuda.streams import default_stream as default_stream
+from rushlight.cuda.streams import is_current_stream_capturing as is_current_stream_capturing
+from rushlight.cuda.streams import stream as stream
 
 OutOfMemoryError = rl.OutOfMemoryError
 BoolTensor, ByteTensor = (
@@ -15,7 +23,12 @@ IntTensor, LongTensor = (_legacy.tensor_type(name, "cuda") for name in ("IntTens
 HalfTensor, FloatTensor = (
     _legacy.tensor_type(name, "cuda") for name in ("HalfTensor", "FloatTensor")
 )
-DoubleTensor = _legacy.tensor_type("DoubleTensor", "cuda")
+DoubleTensor, BFloat16Tensor = (
+    _legacy.tensor_type(name, "cuda") for name in ("DoubleTensor", "BFloat16Tensor")
+)
+CharTensor, ShortTensor = (
+    _legacy.tensor_type(name, "cuda") for name in ("CharTensor", "ShortTensor")
+)
 
 
 def _gpu(device: DeviceLike | None) -> rl.device:
@@ -41,6 +54,46 @@ def current_device() -> int:
 def set_device(device: DeviceLike) -> None:
     """Check that `device` is the one GPU."""
     _gpu(device)
+
+
+@contextlib.contextmanager
+def device(device: DeviceLike | None) -> Iterator[None]:
+    """Check that `device` is the one GPU, unless it is `None` or negative."""
+    if device is not None and not (isinstance(device, int) and device < 0):
+        _gpu(device)
+    yield
+
+
+def init() -> None:
+    _gpu(None)
+
+
+is_initialized = is_available
+
+
+def get_device_capability(device: DeviceLike | None = None) -> tuple[int, int]:
+    """`(0, 0)`: no CUDA kernel can run here."""
+    _gpu(device)
+    return 0, 0
+
+
+class _Properties:
+    """What an adapter tells of itself. Its total memory is not among that."""
+
+    major = minor = 0
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def __getattr__(self, name: str) -> Any:
+        raise AttributeError(f"WebGPU does not tell a device's {name}")
+
+    def __repr__(self) -> str:
+        return f"_CudaDeviceProperties(name={self.name!r}, major=0, minor=0)"
+
+
+def get_device_properties(device: DeviceLike | None = None) -> _Properties:
+    return _Properties(get_device_name(device))
 
 
 def get_device_name(device: DeviceLike | None = None) -> str:
@@ -86,6 +139,15 @@ def reset_peak_memory_stats(device: DeviceLike | None = None) -> None:
     _native.reset_peak_bytes()
 
 
+reset_max_memory_allocated = reset_peak_memory_stats
+
+
+def memory_stats(device: DeviceLike | None = None) -> dict[str, int]:
+    """The three figures that the engine keeps, under PyTorch's keys."""
+    keys = "allocated_bytes.all.current", "allocated_bytes.all.peak", "reserved_bytes.all.current"
+    return dict(zip(keys, _memory(device), strict=True))
+
+
 def manual_seed(seed: int) -> None:
     """Restart the default generator, which all devices share, if there is a GPU."""
     if is_available():
@@ -105,32 +167,18 @@ def set_rng_state(new_state: rl.Tensor, device: DeviceLike = "cuda") -> None:
     rl.set_rng_state(new_state)
 
 
-class Event:
-    """A moment in the GPU's work. Recording one waits for that work."""
+def get_rng_state_all() -> list[rl.Tensor]:
+    return [rl.get_rng_state()] * device_count()
 
-    def __init__(self, enable_timing: bool = False, blocking: bool = False) -> None:
-        self._is_timed = enable_timing
-        self._time: float | None = None
 
-    def record(self, stream: None = None) -> None:
-        synchronize()
-        self._time = time.perf_counter()
+def set_rng_state_all(new_states: Iterable[rl.Tensor]) -> None:
+    for index, state in enumerate(new_states):
+        set_rng_state(state, index)
 
-    def query(self) -> bool:
-        return True
 
-    def synchronize(self) -> None:
-        """Return at once, since `record` has waited."""
-
-    def elapsed_time(self, end_event: "Event") -> float:
-        """Milliseconds from this event to another."""
-        if (
-            not (self._is_timed and end_event._is_timed)
-            or self._time is None
-            or end_event._time is None
-        ):
-            raise ValueError("Both events must be recorded, and made with enable_timing=True.")
-        return (end_event._time - self._time) * 1000
+def initial_seed() -> int:
+    _gpu(None)
+    return rl.initial_seed()
 
 
 if not TYPE_CHECKING:

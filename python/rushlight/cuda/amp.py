@@ -1,9 +1,13 @@
 """The older spellings of `torch.amp`, for the device `"cuda"`."""
 
+import functools
 from typing import Any
 
 import rushlight as rl
 from rushlight import amp
+
+custom_fwd = functools.partial(amp.custom_fwd, device_type="cuda")
+custom_bwd = functools.partial(amp.custom_bwd, device_type="cuda")
 
 
 class autocast(amp.autocast):

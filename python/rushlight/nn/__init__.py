@@ -12,4 +12,4 @@ from rushlight.nn.parameter import Buffer as Buffer
 from rushlight.nn.parameter import Parameter as Parameter
 
 if not TYPE_CHECKING:
-    __getattr__ = _missing.module_getattr(__name__)
+    __getattr__ = _missing.module_getattr(__name__, {"DataParallel": "rushlight.nn.parallel"})

@@ -4,15 +4,28 @@ import copy
 from typing import Any, Self
 
 import rushlight as rl
-from rushlight import Tensor
+from rushlight import Tensor, _redirect
 
 __all__ = ["Buffer", "Parameter"]
 
 
-class Parameter(Tensor):
+class _ParameterMeta(type):
+    def __instancecheck__(cls, instance: object) -> bool:
+        if type.__instancecheck__(cls, instance):
+            return True
+        return cls is Parameter and isinstance(instance, Tensor) and hasattr(instance, "_is_param")
+
+
+class Parameter(Tensor, metaclass=_ParameterMeta):
     """A leaf that shares the memory of `data` and is listed by `Module.parameters`."""
 
+    __torch_function__ = _redirect.not_overridden  # type: ignore[assignment]
+
     def __new__(cls, data: Tensor | None = None, requires_grad: bool = True) -> Self:
+        if cls is Parameter and isinstance(data, Tensor) and _redirect.overrides(type(data)):
+            marked: Any = data.detach().requires_grad_(requires_grad)  # It keeps its class.
+            marked._is_param = True
+            return marked  # type: ignore[no-any-return]
         return Tensor._make_subclass(cls, rl.empty(0) if data is None else data, requires_grad)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:

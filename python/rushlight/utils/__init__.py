@@ -1,11 +1,8 @@
 """PyTorch's `torch.utils`. Its parts are imported on first use."""
 
-import importlib
-import importlib.util
-from types import ModuleType
+from typing import TYPE_CHECKING
 
+from rushlight import _missing
 
-def __getattr__(name: str) -> ModuleType:
-    if importlib.util.find_spec(f"{__name__}.{name}") is None:
-        raise AttributeError(f"Rushlight lacks torch.utils.{name}")
-    return importlib.import_module(f"{__name__}.{name}")
+if not TYPE_CHECKING:
+    __getattr__ = _missing.module_getattr(__name__)

@@ -68,6 +68,19 @@ ops! {
     node_variable(node: &Opaque) -> (Tensor?) [native] => held(node).map(Node::variable);
     /// What a custom function saved.
     saved_tensors(node: &Opaque) -> any [native] => held(node).and_then(Node::saved_tensors);
+    /// Sets whether this thread lists the tensors that are saved for backward.
+    watch_saved(on: bool) -> None [native] => {
+        autograd::watch_saved(on);
+        Ok(())
+    };
+    /// The tensors saved since the last call, each after its node and its slot.
+    take_saved() -> any [native] => {
+        let saved = autograd::take_saved().into_iter();
+        Ok(saved.map(|(node, slot, tensor)| (hold(node), slot, tensor)).collect::<Vec<_>>())
+    };
+    /// Keeps an object of the host in place of a saved tensor.
+    pack_saved(node: &Opaque, slot: i64, packed: &Opaque) -> None [native]
+        => held::<Node>(node).map(|node| node.pack(slot as usize, packed.clone()));
     /// Adds a hook that sees a tensor's gradient.
     add_tensor_hook(input: &Tensor, hook: &Opaque) -> any [native] => input.add_hook(hook.clone()).map(hold);
     /// Adds a hook that runs once a leaf's `grad` is updated.
@@ -135,6 +148,7 @@ fn advance(pass: &Opaque, reply: &[Option<Tensor>]) -> Result<Output> {
         Step::Call(Call::PostHook { hook, grad_inputs, grad_outputs }) => {
             ("post_hook", hook, grad_inputs, grad_outputs).into()
         }
+        Step::Call(Call::Unpack { objects }) => ("unpack", objects).into(),
         Step::Call(Call::Function { function, grads, saved, needs }) => {
             ("function", function, grads, saved, needs).into()
         }

@@ -56,6 +56,8 @@ ops! {
 
     /// A number that no other living storage has.
     storage_id(input: &Tensor) -> int [native] => Ok(input.storage().id());
+    /// How many tensors show a tensor's storage, itself included.
+    storage_users(input: &Tensor) -> int [native] => Ok(input.storage().handles() - 1);
     /// A tensor's whole storage, as a vector of bytes.
     storage_bytes(input: &Tensor) [native] => {
         let storage = input.storage();

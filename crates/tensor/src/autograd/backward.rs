@@ -10,7 +10,8 @@ use rushlight_engine as engine;
 use super::hooks::{HostObject, Moment, RustHook};
 use super::lock;
 use super::mode::Mode;
-use super::node::{Edge, Kind, Node, Slot};
+use super::node::{Edge, Kind, Node, SavedList, Slot};
+use super::packing::packed_objects;
 use super::schedule::Schedule;
 use crate::batching::{Levels, NodeLevels, levels_of, open_levels};
 use crate::prelude::*;
@@ -56,6 +57,10 @@ pub enum Call {
         hook: HostObject,
         grad_inputs: Tensors,
         grad_outputs: Tensors,
+    },
+    /// The reply has the tensor that each object stands for.
+    Unpack {
+        objects: Vec<HostObject>,
     },
     /// The reply has a gradient for each input.
     Function {
@@ -288,7 +293,9 @@ impl Walk {
             return Ok(());
         }
         let results = match &node.0.kind {
-            Kind::Rule(_) if !node.has_hooks() => self.run_rule(task, &node, &grads)?,
+            Kind::Rule(_) if !node.has_hooks() => {
+                self.run_rule(task, &node, &grads, node.unpack(self.options.retain_graph)?)?
+            }
             _ => self.run_with_host(task, &node, grads).await?,
         };
         self.pass_on(task, &node, results)
@@ -319,9 +326,25 @@ impl Walk {
         std::future::poll_fn(exchange).await
     }
 
-    fn run_rule(&self, task: usize, node: &Node, grads: &[Option<Tensor>]) -> Result<Grads> {
+    /// A node's saved values, with those that the host keeps fetched from it.
+    async fn unpack(&self, node: &Node, mode: Mode) -> Result<SavedList> {
+        let mut saved = mode.within(|| node.unpack(self.options.retain_graph))?;
+        let objects = packed_objects(&saved);
+        if !objects.is_empty() {
+            let tensors = self.ask(Step::Call(Call::Unpack { objects })).await;
+            mode.within(|| node.restore(&mut saved, tensors))?;
+        }
+        Ok(saved)
+    }
+
+    fn run_rule(
+        &self,
+        task: usize,
+        node: &Node,
+        grads: &[Option<Tensor>],
+        saved: SavedList,
+    ) -> Result<Grads> {
         let Kind::Rule(rule) = &node.0.kind else { return Ok(Grads::new()) };
-        let saved = node.unpack(self.options.retain_graph)?;
         if grads.iter().all(Option::is_none) {
             return Ok(Grads::new());
         }
@@ -388,7 +411,10 @@ impl Walk {
         let after = hooks_at(Moment::AfterNode);
         let grad_outputs = if after.is_empty() { Vec::new() } else { grads.to_vec() };
         let mut results = match &node.0.kind {
-            Kind::Rule(_) => self.run_rule(task, node, &grads)?,
+            Kind::Rule(_) => {
+                let saved = self.unpack(node, Mode::current()).await?;
+                self.run_rule(task, node, &grads, saved)?
+            }
             Kind::Function { function, materialize_grads } => {
                 self.run_function(task, node, function, *materialize_grads, grads).await?
             }
@@ -425,10 +451,8 @@ impl Walk {
         materialize_grads: bool,
         grads: Grads,
     ) -> Result<Grads> {
-        let saved = node.saved_tensors()?;
-        if !self.options.retain_graph {
-            node.unpack(false)?;
-        }
+        let saved = self.unpack(node, Mode::RECORDING).await?;
+        let saved = saved.into_iter().map(|value| value.tensor().cloned()).collect();
         let mut grads = grads.into_vec();
         for (grad, slot) in grads.iter_mut().zip(&node.0.outputs) {
             if materialize_grads && grad.is_none() && !slot.is_placeholder() {

@@ -11,6 +11,7 @@ mod leaf;
 mod mode;
 mod nesting;
 mod node;
+mod packing;
 mod pass;
 mod schedule;
 
@@ -27,6 +28,7 @@ pub use {
     mode::{is_inference_mode, set_inference_mode, swap_tangent_ceiling},
     nesting::{graph_mark, is_watched},
     node::Node,
+    packing::{take_saved, watch_saved},
 };
 pub(crate) use {
     derivative::Derivative,

@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex, OnceLock, Weak};
 use super::hooks::{Hooks, HostObject};
 use super::lock;
 use super::mode::Mode;
+use super::packing::{Packed, packed_objects};
 use super::pass::Rule;
 use crate::batching::NodeLevels;
 use crate::prelude::*;
@@ -107,6 +108,8 @@ pub(super) enum Saved {
         /// Set for an output of the node itself, which is kept without its history to avoid a cycle.
         output: Option<u32>,
     },
+    /// A tensor that the host keeps.
+    Packed(Arc<Packed>),
 }
 
 impl Saved {
@@ -148,7 +151,10 @@ impl Node {
     ) -> Self {
         let sequence = NEXT_SEQUENCE.fetch_add(1, Ordering::Relaxed);
         let (saved, hooks) = (Mutex::new(Some(saved)), OnceLock::new());
-        Self(Arc::new(Record { name, sequence, edges, outputs, saved, kind, levels, hooks }))
+        let record = Record { name, sequence, edges, outputs, saved, kind, levels, hooks };
+        let node = Self(Arc::new(record));
+        node.list_if_watched();
+        node
     }
 
     /// A name such as `MulBackward0`.
@@ -182,6 +188,12 @@ impl Node {
     /// The tensors kept for backward.
     pub fn saved_tensors(&self) -> Result<Vec<Option<Tensor>>> {
         let saved = Mode::RECORDING.within(|| self.unpack(true))?;
+        ensure!(
+            packed_objects(&saved).is_empty(),
+            NotImplemented,
+            "{}: tensors that a hook has packed can be read only in backward",
+            self.name()
+        );
         Ok(saved.iter().map(|value| value.tensor().cloned()).collect())
     }
 
@@ -194,7 +206,8 @@ impl Node {
     pub(super) fn unpack(&self, keep: bool) -> Result<SavedList> {
         let mut held = lock(&self.0.saved);
         // A node that saved no tensor can run any number of times.
-        let keep = keep || held.iter().flatten().all(|value| value.tensor().is_none());
+        let is_small = |value: &Saved| matches!(value, Saved::Nothing | Saved::Scalar(_));
+        let keep = keep || held.iter().flatten().all(is_small);
         let saved = if keep { held.clone() } else { held.take() };
         drop(held);
         let Some(mut saved) = saved else {

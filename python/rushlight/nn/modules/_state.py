@@ -10,7 +10,7 @@ from rushlight.nn.modules._calling import Hook, Hooks, add_hook
 from rushlight.nn.parameter import Parameter
 from rushlight.utils.hooks import RemovableHandle
 
-_EXTRA_STATE = "_extra_state"
+_EXTRA_STATE_KEY_SUFFIX = "_extra_state"
 
 
 class _IncompatibleKeys(NamedTuple):
@@ -83,7 +83,7 @@ class State:
         for name, tensor in self._own_state().items():
             destination[prefix + name] = tensor if keep_vars else tensor.detach()
         if type(self).get_extra_state is not State.get_extra_state:
-            destination[prefix + _EXTRA_STATE] = self.get_extra_state()
+            destination[prefix + _EXTRA_STATE_KEY_SUFFIX] = self.get_extra_state()
 
     def state_dict(
         self, destination: Any = None, prefix: str = "", keep_vars: bool = False
@@ -142,11 +142,11 @@ class State:
                 error_msgs.append(problem)
         expected = set(own)
         if type(self).set_extra_state is not State.set_extra_state:
-            expected.add(_EXTRA_STATE)
-            if prefix + _EXTRA_STATE in state_dict:
-                self.set_extra_state(state_dict[prefix + _EXTRA_STATE])
+            expected.add(_EXTRA_STATE_KEY_SUFFIX)
+            if prefix + _EXTRA_STATE_KEY_SUFFIX in state_dict:
+                self.set_extra_state(state_dict[prefix + _EXTRA_STATE_KEY_SUFFIX])
             elif strict:
-                missing_keys.append(prefix + _EXTRA_STATE)
+                missing_keys.append(prefix + _EXTRA_STATE_KEY_SUFFIX)
         for key in state_dict:
             if strict and key.startswith(prefix):
                 name, dot, _ = key[len(prefix) :].partition(".")

@@ -13,11 +13,12 @@ from rushlight.nn.modules._calling import (
     register_module_full_backward_hook,
     register_module_full_backward_pre_hook,
 )
-from rushlight.nn.modules._state import State, _IncompatibleKeys
+from rushlight.nn.modules._state import _EXTRA_STATE_KEY_SUFFIX, State, _IncompatibleKeys
 from rushlight.nn.parameter import Buffer, Parameter
 
 __all__ = [
     "Module",
+    "_EXTRA_STATE_KEY_SUFFIX",
     "_IncompatibleKeys",
     "register_module_forward_hook",
     "register_module_forward_pre_hook",
@@ -70,7 +71,7 @@ class Module(Calling, State):
     """The base of every layer and model. Subclasses assign members and define `forward`."""
 
     training: bool
-    call_super_init = False
+    call_super_init = dump_patches = False
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         if (args or kwargs) and not self.call_super_init:
@@ -343,6 +344,10 @@ class Module(Calling, State):
 
     def cpu(self) -> Self:
         return self._apply(lambda tensor: tensor.cpu())
+
+    def share_memory(self) -> Self:
+        """Move every tensor to memory that child processes can read and write too."""
+        return self._apply(lambda tensor: tensor.share_memory_())
 
     def _cast_floats(self, dtype: rl.dtype) -> Self:
         return self._apply(lambda t: t.to(dtype) if t.is_floating_point() else t)

@@ -103,16 +103,20 @@ class DataLoader(Generic[Sample]):
         seed = int(rl.randint(2**31, (), generator=self.generator, device="cpu"))
         keys = None if self._is_stream else iter(self._keys)
         if not self.num_workers:
-            return _Pass(fetcher.stream() if keys is None else map(fetcher.fetch, keys), self)
+            return _BaseDataLoaderIter(
+                fetcher.stream() if keys is None else map(fetcher.fetch, keys), self
+            )
         workers = self._workers or Workers(
             fetcher, self.num_workers, seed, self.worker_init_fn, self.multiprocessing_context
         )
         if self.persistent_workers:
             self._workers = workers
-        return _Pass(workers.batches(keys, self.prefetch_factor or 2, self.timeout), self)
+        return _MultiProcessingDataLoaderIter(
+            workers.batches(keys, self.prefetch_factor or 2, self.timeout), self
+        )
 
 
-class _Pass(Iterator[Any]):
+class _BaseDataLoaderIter(Iterator[Any]):
     """One pass over a loader. Progress bars ask for its length."""
 
     def __init__(self, batches: Iterator[Any], loader: DataLoader[Any]) -> None:
@@ -123,3 +127,7 @@ class _Pass(Iterator[Any]):
 
     def __len__(self) -> int:
         return len(self._loader)
+
+
+class _MultiProcessingDataLoaderIter(_BaseDataLoaderIter):
+    """A pass whose batches come from workers."""

@@ -47,6 +47,24 @@ class TensorDataset(Dataset[tuple[Tensor, ...]]):
         return len(self.tensors[0])
 
 
+class StackDataset(Dataset[Any]):
+    """Datasets side by side: a sample is a tuple, or a dict if they are given by name."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        lengths = {len(part) for part in (*args, *kwargs.values())}
+        if len(lengths) != 1 or (args and kwargs):
+            raise ValueError("StackDataset needs datasets of one length, all named or none")
+        self.datasets, self._length = args or kwargs, lengths.pop()
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(self.datasets, dict):
+            return {name: part[index] for name, part in self.datasets.items()}
+        return tuple(part[index] for part in self.datasets)
+
+    def __len__(self) -> int:
+        return self._length
+
+
 class ConcatDataset(Dataset[Sample]):
     """Datasets end to end."""
 

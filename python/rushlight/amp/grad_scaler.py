@@ -1,85 +1,11 @@
-"""Automatic mixed precision."""
+"""Loss scaling for float16."""
 
-import functools
 import warnings
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
+from typing import Any
 
 import rushlight as rl
-from rushlight import Tensor, _missing, _native
-
-__all__ = ["GradScaler", "autocast"]
-
-_Function = TypeVar("_Function", bound=Callable[..., Any])
-
-
-def _region(device_type: str) -> str | None:
-    """The engine's device that a type names, if it names one."""
-    if not isinstance(device_type, str):
-        raise ValueError(f"expected `device_type` to be a str, not {type(device_type).__name__}")
-    kind = device_type if device_type == "webgpu" else rl.device(device_type).type
-    if kind == "cuda" and _native.cuda_names_webgpu():
-        return "webgpu"
-    return kind if kind in ("cpu", "webgpu") else None
-
-
-def is_autocast_enabled(device_type: str = "cuda") -> bool:
-    region = _region(device_type)
-    return region is not None and _native.autocast_dtype(region) is not None
-
-
-def get_autocast_dtype(device_type: str) -> rl.dtype:
-    region = _region(device_type)
-    return (region and _native.autocast_dtype(region)) or (
-        rl.bfloat16 if region == "cpu" else rl.float16
-    )
-
-
-def is_autocast_available(device_type: str) -> bool:
-    return _region(device_type) is not None
-
-
-class autocast:
-    """Inside, products run in `dtype`, and operations that need precision run in float32."""
-
-    def __init__(
-        self,
-        device_type: str,
-        dtype: rl.dtype | None = None,
-        enabled: bool = True,
-        cache_enabled: bool | None = None,
-    ) -> None:
-        self._region = _region(device_type)
-        self._dtype = (dtype or get_autocast_dtype(device_type)) if enabled else None
-        self._outer: list[rl.dtype | None] = []
-        if enabled and (self._region is None or self._dtype not in (rl.float16, rl.bfloat16)):
-            warnings.warn(
-                f"autocast to {self._dtype} on {device_type} is not available, so it is off",
-                stacklevel=2,
-            )
-            self._dtype = None
-
-    def __enter__(self) -> Self:
-        if self._region:
-            self._outer.append(_native.autocast_dtype(self._region))
-            _native.set_autocast_dtype(self._region, self._dtype)
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        if self._region:
-            _native.set_autocast_dtype(self._region, self._outer.pop())
-
-    def __call__(self, function: _Function) -> _Function:
-        @functools.wraps(function)
-        def wrapper(*args: Any, **kwargs: Any) -> Any:
-            with (
-                autocast(self._region or "cpu", self._dtype, self._dtype is not None)
-                if self._region
-                else self
-            ):
-                return function(*args, **kwargs)
-
-        return cast(_Function, wrapper)
+from rushlight import Tensor
+from rushlight.amp.autocast_mode import is_autocast_available
 
 
 class GradScaler:
@@ -162,7 +88,3 @@ class GradScaler:
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         if self._enabled:
             self._state = {key: state_dict[key] for key in self._state}
-
-
-if not TYPE_CHECKING:
-    __getattr__ = _missing.module_getattr(__name__)

@@ -1,0 +1,45 @@
+"""The names from PyTorch's native module that libraries reach for."""
+
+from typing import TYPE_CHECKING
+
+import rushlight as rl
+from rushlight import Generator, Size, Tensor, _missing, device, dtype
+from rushlight._redirect import DisableTorchFunction, DisableTorchFunctionSubclass, not_overridden
+
+__all__ = [
+    "DisableTorchFunction",
+    "DisableTorchFunctionSubclass",
+    "Generator",
+    "Size",
+    "device",
+    "dtype",
+]
+
+TensorBase = _TensorBase = Tensor
+_TensorMeta = type(Tensor)
+_VariableFunctions = _VariableFunctionsClass = rl
+_disabled_torch_function_impl = not_overridden
+
+
+def _log_api_usage_once(event: str) -> None:
+    """Drop the event, as PyTorch's public builds do."""
+
+
+def _get_tracing_state() -> None:
+    """Nothing is ever traced."""
+
+
+def _get_accelerator() -> device:
+    return rl.accelerator.current_accelerator() or device("cpu")
+
+
+def _get_privateuse1_backend_name() -> str:
+    return "privateuseone"
+
+
+def _len_torch_dispatch_stack() -> int:
+    return 0
+
+
+if not TYPE_CHECKING:
+    __getattr__ = _missing.module_getattr(__name__)

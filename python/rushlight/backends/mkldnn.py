@@ -1,0 +1,7 @@
+"""oneDNN, which Rushlight does not use."""
+
+enabled = False
+
+
+def is_available() -> bool:
+    return False
