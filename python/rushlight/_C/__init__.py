@@ -1,5 +1,6 @@
 """The names from PyTorch's native module that libraries reach for."""
 
+import enum
 from typing import TYPE_CHECKING
 
 import rushlight as rl
@@ -19,6 +20,11 @@ TensorBase = _TensorBase = Tensor
 _TensorMeta = type(Tensor)
 _VariableFunctions = _VariableFunctionsClass = rl
 _disabled_torch_function_impl = not_overridden
+
+# Libraries build sets of these at import, for guards that only compiled operators need.
+DispatchKey = DispatchKeySet = enum.Flag(
+    "DispatchKey", "CPU CUDA Meta Autograd AutocastCPU AutocastCUDA AutocastMPS AutocastXPU"
+)
 
 
 def _log_api_usage_once(event: str) -> None:

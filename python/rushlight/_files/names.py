@@ -15,6 +15,7 @@ _PUBLIC_MODULES = {
     "torch._C._linalg": "torch.linalg",
     "torch.functional": "torch",
 }
+_MOVED = {"torch.nn.modules.attention": "torch.nn.modules.activation"}
 _TABLE_MODULES = {"functional": "torch.nn.functional", "torch": "torch", "special": "torch.special"}
 
 
@@ -51,7 +52,8 @@ def name_in_pytorch(value: Any) -> Named | None:
         if getattr(package, name, None) is not value:
             break
         path.pop()
-    return Named(".".join(["torch", *path]), name)
+    module = ".".join(["torch", *path])
+    return Named(_MOVED.get(module, module), name)
 
 
 def is_pytorchs(module: str) -> bool:

@@ -7,6 +7,7 @@ from typing import IO, Any
 
 import rushlight as rl
 from rushlight import _native, _redirect, storage
+from rushlight._files import layers
 from rushlight._files.names import Named, name_in_pytorch
 
 _CHUNK = 1 << 24
@@ -74,6 +75,10 @@ class _Pickling(pickle._Pickler):
             return Named("torch", "device"), ("cpu" if obj.type == "webgpu" else str(obj),)
         if isinstance(obj, rl.layout):
             return Named("torch.serialization", "_get_layout"), (str(obj),)
+        if isinstance(obj, rl.nn.Module) and type(obj).__reduce__ is object.__reduce__:
+            make, arguments, state, *rest = obj.__reduce_ex__(2)
+            is_usual = isinstance(state, dict)
+            return make, arguments, layers.completed(obj, state) if is_usual else state, *rest
         usual = rl.Tensor.__reduce_ex__, rl.nn.Parameter.__reduce_ex__
         if isinstance(obj, rl.Tensor) and type(obj).__reduce_ex__ in usual:
             return self.reduce_tensor(obj)
