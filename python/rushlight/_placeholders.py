@@ -24,6 +24,7 @@ NAMES = {
     "cuda": "CUDAGraph graph",
     "distributed": "ProcessGroup all_gather all_reduce barrier broadcast destroy_process_group "
     "get_rank get_world_size init_process_group new_group",
+    "distributed.device_mesh": "DeviceMesh init_device_mesh",
     "export": "Dim ExportedProgram export load save",
     "futures": "Future",
     "fx": "Graph GraphModule Interpreter Node Proxy Tracer symbolic_trace",

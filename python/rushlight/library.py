@@ -73,7 +73,7 @@ def register_kernel(
 
 def impl(qualname: Any, types: Any, func: Any = None, *, lib: Any = None) -> Any:
     if isinstance(qualname, Library):  # The older form: a library, a name and a dispatch key.
-        return lambda function: qualname.impl(types, function, func or "") or function
+        return lambda function: qualname._implement(types, function, func or "")
     kinds = [types] if isinstance(types, str) else types
     return register_kernel(qualname, [_DISPATCH_KEYS.get(kind, kind) for kind in kinds], func)
 
@@ -121,10 +121,13 @@ class Library:
         return name
 
     def impl(self, op_name: str | Operator, fn: _Function, dispatch_key: str = "") -> None:
+        self._implement(op_name, fn, dispatch_key)
+
+    def _implement(self, op_name: str | Operator, fn: _Function, dispatch_key: str) -> Any:
         key = dispatch_key or self.dispatch_key
         if key not in _DISPATCH_KEYS:
             raise NotImplementedError(f"Library.impl: Rushlight lacks the dispatch key {key}")
-        register_kernel(self._qualified(op_name), _DISPATCH_KEYS[key], fn)
+        return register_kernel(self._qualified(op_name), _DISPATCH_KEYS[key], fn)
 
 
 class _Namespace:

@@ -61,7 +61,7 @@ def test_in_place_operations_give_back_the_same_object():
 def test_the_most_derived_class_wins_and_strangers_are_refused():
     plain, child, stranger = (rl.ones(1).as_subclass(kind) for kind in (Plain, Child, Stranger))
     assert type(plain + child) is type(child + plain) is Child
-    with pytest.raises(TypeError, match="no implementation found"):
+    with pytest.raises(TypeError, match="__torch_function__"):
         rl.add(plain, stranger)
 
 
@@ -77,7 +77,7 @@ def test_gradients_flow_through_a_subclass_and_it_can_be_a_parameter():
 def test_a_class_that_is_no_tensor_takes_calls():
     assert rl.mean(Diagonal(), dim=0) == (rl.mean, (Diagonal,), 1, {"dim": 0})
     assert rl.cat([rl.ones(1), Diagonal()])[0] is rl.cat
-    with pytest.raises(TypeError, match="no implementation found"):
+    with pytest.raises(TypeError, match="__torch_function__"):
         rl.sum(Diagonal())
 
 

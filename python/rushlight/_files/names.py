@@ -38,7 +38,8 @@ def name_in_pytorch(value: Any) -> Named | None:
     if isinstance(value, _dtype.Constant) and not isinstance(value, rl.layout):
         return Named("torch", value._name)
     if type(value) is type(rl.add):
-        namespace, name = value.__reduce__()[1]
+        reduced: Any = value.__reduce__()
+        namespace, name = reduced[1]
         return Named(_TABLE_MODULES[namespace], name) if namespace in _TABLE_MODULES else None
     if not isinstance(value, type | type(name_in_pytorch)):
         return None

@@ -76,7 +76,8 @@ class _Pickling(pickle._Pickler):
         if isinstance(obj, rl.layout):
             return Named("torch.serialization", "_get_layout"), (str(obj),)
         if isinstance(obj, rl.nn.Module) and type(obj).__reduce__ is object.__reduce__:
-            make, arguments, state, *rest = obj.__reduce_ex__(2)
+            reduced: Any = obj.__reduce_ex__(2)
+            make, arguments, state, *rest = reduced
             is_usual = isinstance(state, dict)
             return make, arguments, layers.completed(obj, state) if is_usual else state, *rest
         usual = rl.Tensor.__reduce_ex__, rl.nn.Parameter.__reduce_ex__

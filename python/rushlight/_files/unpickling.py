@@ -10,7 +10,7 @@ import io
 import pickle
 import struct
 from collections.abc import Callable
-from typing import IO, Any
+from typing import IO, Any, ClassVar
 
 import rushlight as rl
 from rushlight import _dtype, _utils, storage, version
@@ -34,7 +34,7 @@ class Source:
         self.length = self.remaining = file.seek(0, io.SEEK_END) - start
         file.seek(start)
 
-    def read(self, count: int) -> bytes:
+    def read(self, count: int = 0, /) -> bytes:
         if not 0 <= count <= self.remaining:
             raise EOFError(f"{count} more bytes are needed, but only {self.remaining} are left")
         self.remaining -= count
@@ -121,7 +121,7 @@ def _refuse_lacking(module: str, name: str) -> None:
 class _Bounded(pickle._Unpickler):
     """Takes no more memory or stack than the size of the file accounts for."""
 
-    dispatch: dict[int, Any] = dict(pickle._Unpickler.dispatch)  # type: ignore[assignment]
+    dispatch: ClassVar[dict[int, Any]] = dict(pickle._Unpickler.dispatch)
     stack: list[Any]
     read: Callable[[int], bytes]
 
@@ -176,7 +176,7 @@ def _refusal(what: str) -> pickle.UnpicklingError:
 class _Restricted(_Bounded):
     """Calls only allowed functions, and changes only the objects that it has made."""
 
-    dispatch: dict[int, Any] = dict(_Bounded.dispatch)
+    dispatch: ClassVar[dict[int, Any]] = dict(_Bounded.dispatch)
     metastack: list[list[Any]]
 
     def find_class(self, module: str, name: str) -> Any:
