@@ -5,6 +5,8 @@ mod conv;
 #[cfg(feature = "fft")]
 mod fft;
 mod gemm;
+#[cfg(feature = "linalg")]
+mod linalg;
 mod matmul;
 mod matvec;
 mod operand;
@@ -40,6 +42,9 @@ pub(crate) fn lower(
         Routine::Conv { pass, window, groups } => {
             conv::lower(&mut plan, operands, pass, &window, groups)
         }
+        #[cfg(feature = "linalg")]
+        Routine::Linalg(routine) => linalg::lower(&mut plan, operands, routine),
+        #[cfg(not(feature = "linalg"))]
         Routine::Linalg(_) => None,
         Routine::MaxPool(window) => pool::forward(&mut plan, operands, &window),
         Routine::MaxPoolGrad(window) => pool::backward(&mut plan, operands, &window),

@@ -91,7 +91,8 @@ fn among_all_sets(
     max_size: f64,
     bound: f64,
 ) -> Option<Vec<[usize; 2]>> {
-    let of_tensor = |tensor: usize| bonds.iter().copied().filter(move |b| b.holders >> tensor & 1 == 1);
+    let of_tensor =
+        |tensor: usize| bonds.iter().copied().filter(move |b| b.holders >> tensor & 1 == 1);
     let bonds_of: Vec<Vec<Bond>> = (0..count).map(|tensor| of_tensor(tensor).collect()).collect();
     let all = (1usize << count) - 1;
     // The sizes of the labels that a set has, and of those that are summed within it.
