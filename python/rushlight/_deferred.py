@@ -13,9 +13,11 @@ _NAMES = {
     "_checks": "_assert _assert_async _check _check_is_size _check_tensor_all "
     "_check_tensor_all_with _check_value _check_with _shape_as_tensor cond sym_float sym_int "
     "sym_ite sym_max sym_min sym_not sym_sum typename",
+    "_lowrank": "pca_lowrank svd_lowrank",
     "accelerator": "get_device_module",
     "cuda": "Event Stream",
     "library": "ops",
+    "random": "_sample_dirichlet",
     "storage": "BFloat16Storage BoolStorage ByteStorage CharStorage ComplexDoubleStorage "
     "ComplexFloatStorage DoubleStorage FloatStorage HalfStorage IntStorage LongStorage "
     "ShortStorage Storage TypedStorage is_storage",

@@ -11,7 +11,7 @@ from rushlight import _missing
 
 # By module, under `torch`. A name gives way to a real one.
 NAMES = {
-    "": "SymBool SymFloat SymInt ScriptModule ScriptFunction",
+    "": "PyTorchFileReader SymBool SymFloat SymInt ScriptModule ScriptFunction",
     "_custom_ops": "get_ctx",
     "_dynamo": "OptimizedModule",
     "_dynamo._trace_wrapped_higher_order_op": "TransformGetItemToIndex",
@@ -29,16 +29,18 @@ NAMES = {
     "futures": "Future",
     "fx": "Graph GraphModule Interpreter Node Proxy Tracer symbolic_trace",
     "fx.graph_module": "GraphModule _CodeOnlyModule _copy_attr",
+    "fx.node": "Argument Node Target",
+    "fx.proxy": "Proxy",
     "jit": "RecursiveScriptModule ScriptFunction load save",
     "library": "get_ctx opcheck triton_op wrap_triton",
     "nn.attention.flex_attention": "AuxRequest BlockMask create_block_mask flex_attention",
     "nn.parallel": "DistributedDataParallel",
     "nn.parallel.distributed": "DistributedDataParallel",
-    "onnx": "export register_custom_op_symbolic",
+    "onnx": "export",
     "onnx.symbolic_helper": "",
     "onnx.symbolic_opset11": "",
     "profiler": "ProfilerAction profile schedule tensorboard_trace_handler",
-    "utils.flop_counter": "FlopCounterMode",
+    "package": "PackageExporter PackageImporter",
 }
 
 

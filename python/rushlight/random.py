@@ -104,6 +104,14 @@ def fork_rng(
             set_rng_state(state)
 
 
+def _sample_dirichlet(concentration: Tensor) -> Tensor:
+    """PyTorch's private name for this, which libraries call."""
+    from importlib import import_module
+
+    sample: Tensor = import_module("rushlight.distributions").Dirichlet(concentration).sample()
+    return sample
+
+
 # Its handle can be made only once the native module knows Python's classes.
 default_generator = Generator.__new__(Generator)
 

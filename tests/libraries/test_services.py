@@ -9,6 +9,7 @@ import pytest
 
 import rushlight as rl
 from rushlight.utils import _pytree as pytree
+from rushlight.utils.flop_counter import FlopCounterMode
 
 
 def test_a_custom_operator_has_its_own_derivative_and_shape_rule():
@@ -171,3 +172,13 @@ def test_typed_storages_show_a_tensors_elements():
     assert rl.ByteTensor(rl.ByteStorage.from_buffer(b"ab")).tolist() == [97, 98]
     assert rl.ShortStorage.from_buffer(b"\x01\x02", "big").tolist() == [258]
     assert rl.tensor([]).set_(rl.FloatStorage([1, 2, 3]), 1, (2,), (1,)).tolist() == [2, 3]
+
+
+def test_flops_are_counted_by_module_forward_and_backward():
+    model = rl.nn.Sequential(rl.nn.Conv2d(2, 3, 3), rl.nn.Flatten(), rl.nn.Linear(12, 5))
+    convolution, product = 2 * 12 * 18, 2 * 12 * 5
+    with FlopCounterMode(display=False) as counter:
+        loss = model(rl.ones(1, 2, 4, 4)).sum()
+        assert sum(counter.get_flop_counts()["Sequential.2"].values()) == product
+        loss.backward()
+    assert counter.get_total_flops() == 2 * convolution + 3 * product

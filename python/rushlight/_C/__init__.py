@@ -4,8 +4,9 @@ import enum
 from typing import TYPE_CHECKING
 
 import rushlight as rl
-from rushlight import Generator, Size, Tensor, _missing, device, dtype
+from rushlight import Generator, Size, Tensor, _missing, _native, device, dtype
 from rushlight._redirect import DisableTorchFunction, DisableTorchFunctionSubclass, not_overridden
+from rushlight.autograd import _batching
 
 __all__ = [
     "DisableTorchFunction",
@@ -41,6 +42,11 @@ def _get_accelerator() -> device:
 
 def _get_privateuse1_backend_name() -> str:
     return "privateuseone"
+
+
+def _are_functorch_transforms_active() -> bool:
+    """Whether `vmap` or forward mode is. Under `grad`, tensors are ordinary ones."""
+    return bool(_batching._RANDOMNESS or _native.dual_levels())
 
 
 def _len_torch_dispatch_stack() -> int:
