@@ -1,9 +1,8 @@
 """Adagrad."""
 
-import rushlight as rl
 from rushlight import Tensor
 from rushlight._ops.private import adagrad_step
-from rushlight.optim.optimizer import Group, ParamsT, _NativeOptimizer
+from rushlight.optim.optimizer import Group, ParamsT, _filled, _NativeOptimizer
 
 __all__ = ["Adagrad"]
 
@@ -40,9 +39,8 @@ class Adagrad(_NativeOptimizer):
         for group in self.param_groups:
             self._states(group, group["params"], ["sum"])
 
-    def _initial(self, parameter: Tensor, group: Group) -> Tensor:
-        start = group["initial_accumulator_value"]
-        return rl.full_like(parameter, complex(start, start) if parameter.is_complex() else start)
+    def _initial(self, name: str, parameter: Tensor, group: Group) -> Tensor:
+        return _filled(parameter, group["initial_accumulator_value"])
 
     def _update(self, group: Group, params: list[Tensor], grads: list[Tensor]) -> None:
         adagrad_step(

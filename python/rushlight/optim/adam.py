@@ -2,7 +2,7 @@
 
 from rushlight import Tensor
 from rushlight._ops.private import adam_step
-from rushlight.optim.optimizer import Group, ParamsT, _NativeOptimizer
+from rushlight.optim.optimizer import Group, ParamsT, _check_betas, _NativeOptimizer
 
 __all__ = ["Adam"]
 
@@ -28,9 +28,7 @@ class Adam(_NativeOptimizer):
         fused: bool | None = None,
         decoupled_weight_decay: bool = False,
     ) -> None:
-        for index, beta in enumerate(betas):
-            if not 0 <= beta < 1:
-                raise ValueError(f"Invalid beta parameter at index {index}: {beta}")
+        _check_betas(betas)
         defaults = {
             "lr": lr,
             "betas": betas,

@@ -20,6 +20,14 @@ ParamsT = Iterable[Tensor] | Iterable[Group] | Iterable[tuple[str, Tensor]]
 # The default of an option that every group must give.
 required = object()
 
+# Like step counts, these stay on the host, where reading them is free.
+_SCALAR_STATES = ("eta", "mu", "mu_product")
+_HOOK_TABLES = [
+    f"_optimizer_{event}_{when}_hooks"
+    for event in ("step", "state_dict", "load_state_dict")
+    for when in ("pre", "post")
+]
+
 
 def _with_hooks(step: Callable[..., Any]) -> Callable[..., Any]:
     """Make `step` run the optimizer's hooks, and then start the work that it queued."""
@@ -65,16 +73,29 @@ class Optimizer:
             cls.step = _with_hooks(cls.step)  # type: ignore[method-assign]
 
     def _add_hook_tables(self) -> None:
-        self._optimizer_step_pre_hooks: OrderedDict[int, Hook] = OrderedDict()
-        self._optimizer_step_post_hooks: OrderedDict[int, Hook] = OrderedDict()
+        for table in _HOOK_TABLES:
+            self.__dict__.setdefault(table, OrderedDict())
+
+    def _add_hook(self, event: str, hook: Hook, prepend: bool = False) -> RemovableHandle:
+        table = self.__dict__[f"_optimizer_{event}_hooks"]
+        handle = RemovableHandle(table)
+        table[handle.id] = hook
+        table.move_to_end(handle.id, last=not prepend)
+        return handle
+
+    def _run_hooks(self, event: str, *subject: Any) -> Any:
+        """Run an event's hooks. Each may return a replacement for its subject."""
+        for hook in self.__dict__.get(f"_optimizer_{event}_hooks", {}).values():
+            if (replaced := hook(self, *subject)) is not None and subject:
+                subject = (replaced,)
+        return subject[0] if subject else None
 
     def __getstate__(self) -> dict[str, Any]:
         return {"defaults": self.defaults, "state": self.state, "param_groups": self.param_groups}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
-        if "_optimizer_step_pre_hooks" not in self.__dict__:
-            self._add_hook_tables()
+        self._add_hook_tables()
 
     def __repr__(self) -> str:
         groups = (
@@ -99,15 +120,31 @@ class Optimizer:
 
     def register_step_pre_hook(self, hook: Hook) -> RemovableHandle:
         """Run `hook(optimizer, args, kwargs)` before each step; it may return new arguments."""
-        handle = RemovableHandle(self._optimizer_step_pre_hooks)
-        self._optimizer_step_pre_hooks[handle.id] = hook
-        return handle
+        return self._add_hook("step_pre", hook)
 
     def register_step_post_hook(self, hook: Hook) -> RemovableHandle:
         """Run `hook(optimizer, args, kwargs)` after each step."""
-        handle = RemovableHandle(self._optimizer_step_post_hooks)
-        self._optimizer_step_post_hooks[handle.id] = hook
-        return handle
+        return self._add_hook("step_post", hook)
+
+    def register_state_dict_pre_hook(self, hook: Hook, prepend: bool = False) -> RemovableHandle:
+        """Run `hook(optimizer)` before `state_dict`."""
+        return self._add_hook("state_dict_pre", hook, prepend)
+
+    def register_state_dict_post_hook(self, hook: Hook, prepend: bool = False) -> RemovableHandle:
+        """Run `hook(optimizer, state_dict)` after `state_dict`; it may return another."""
+        return self._add_hook("state_dict_post", hook, prepend)
+
+    def register_load_state_dict_pre_hook(
+        self, hook: Hook, prepend: bool = False
+    ) -> RemovableHandle:
+        """Run `hook(optimizer, state_dict)` before loading; it may return another."""
+        return self._add_hook("load_state_dict_pre", hook, prepend)
+
+    def register_load_state_dict_post_hook(
+        self, hook: Hook, prepend: bool = False
+    ) -> RemovableHandle:
+        """Run `hook(optimizer)` after loading."""
+        return self._add_hook("load_state_dict_post", hook, prepend)
 
     def add_param_group(self, param_group: Group) -> None:
         """Add `{"params": ..., option: value, ...}`; the other options take their defaults."""
@@ -145,6 +182,7 @@ class Optimizer:
 
     def state_dict(self) -> dict[str, Any]:
         """The state and the groups, with each parameter replaced by its number."""
+        self._run_hooks("state_dict_pre")
         numbers: dict[int, int] = {}
         groups = [
             {key: value for key, value in group.items() if key != "params"}
@@ -155,10 +193,14 @@ class Optimizer:
             numbers[id(key)] if isinstance(key, Tensor) else key: value
             for key, value in self.state.items()
         }
-        return {"state": state, "param_groups": groups}
+        packed: dict[str, Any] = self._run_hooks(
+            "state_dict_post", {"state": state, "param_groups": groups}
+        )
+        return packed
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         """Adopt what `state_dict` gave, moving each tensor to its parameter's device and dtype."""
+        state_dict = self._run_hooks("load_state_dict_pre", dict(state_dict))
         groups = copy.deepcopy(state_dict["param_groups"])
         saved, own = (
             [len(group["params"]) for group in side] for side in (groups, self.param_groups)
@@ -186,11 +228,12 @@ class Optimizer:
             else:
                 state[key] = value
         self.__setstate__({"state": state, "param_groups": groups})
+        self._run_hooks("load_state_dict_post")
 
 
 def _placed_like(parameter: Tensor, value: Any, key: object = None) -> Any:
     if isinstance(value, Tensor):
-        if key == "step":  # Counts stay on the host, where reading them is free.
+        if key == "step" or (key in _SCALAR_STATES and value.dim() == 0):
             return value.to("cpu", copy=True)
         return value.to(
             parameter.device, parameter.dtype if parameter.is_floating_point() else value.dtype
@@ -202,6 +245,17 @@ def _placed_like(parameter: Tensor, value: Any, key: object = None) -> Any:
     return value
 
 
+def _check_betas(betas: Iterable[float]) -> None:
+    for index, beta in enumerate(betas):
+        if not 0 <= beta < 1:
+            raise ValueError(f"Invalid beta parameter at index {index}: {beta}")
+
+
+def _filled(parameter: Tensor, value: float) -> Tensor:
+    """The two parts of a complex parameter are updated as two numbers."""
+    return rl.full_like(parameter, complex(value, value) if parameter.is_complex() else value)
+
+
 class _NativeOptimizer(Optimizer):
     """An optimizer whose update of a group is one native call.
 
@@ -211,9 +265,9 @@ class _NativeOptimizer(Optimizer):
 
     def __init__(self, params: ParamsT, defaults: Group, *non_negative: str) -> None:
         for name in ("lr", "weight_decay", *non_negative):
-            if not defaults[name] >= 0:
+            if not defaults.get(name, 0) >= 0:
                 raise ValueError(f"Invalid {name} value: {defaults[name]}")
-        if defaults["differentiable"]:
+        if defaults.get("differentiable"):
             raise NotImplementedError(
                 f"{type(self).__name__}: differentiable=True is not implemented"
             )
@@ -237,7 +291,7 @@ class _NativeOptimizer(Optimizer):
     def _update(self, group: Group, params: list[Tensor], grads: list[Tensor]) -> None:
         raise NotImplementedError
 
-    def _initial(self, parameter: Tensor, group: Group) -> Tensor:
+    def _initial(self, name: str, parameter: Tensor, group: Group) -> Tensor:
         return rl.zeros_like(parameter)
 
     def _states(self, group: Group, params: list[Tensor], names: Sequence[str]) -> list[Tensor]:
@@ -250,6 +304,6 @@ class _NativeOptimizer(Optimizer):
             tensors.append(count)
             for name in names:
                 if name not in state:
-                    state[name] = self._initial(parameter, group)
+                    state[name] = self._initial(name, parameter, group)
                 tensors.append(state[name])
         return tensors

@@ -36,6 +36,46 @@ ops! {
         let adagrad = optim::Adagrad { lr, lr_decay, eps, weight_decay, maximize };
         counted(params, grads, states, 1, &|parameter, grad, state, step| adagrad.update(parameter, grad, &state[0], step))
     };
+    /// Steps by a variant of Adam: `step`, for NAdam `mu_product`, `exp_avg`, and `exp_avg_sq` or `exp_inf`.
+    adam_variant_step(params: &[Tensor], grads: &[Tensor], states: &[Tensor], variant: &str, lr: f64, beta1: f64, beta2: f64, eps: f64, weight_decay: f64, decoupled_weight_decay: bool, momentum_decay: f64, maximize: bool) -> None [private] => {
+        let adam = optim::Adam { lr, betas: (beta1, beta2), eps, weight_decay, decoupled_weight_decay, maximize };
+        let first = usize::from(variant == "NAdam");
+        counted(params, grads, states, first + 2, &|parameter, grad, tensors, step| {
+            let state = optim::AdamState { exp_avg: &tensors[first], exp_avg_sq: &tensors[first + 1], max_exp_avg_sq: None };
+            match variant {
+                "Adamax" => adam.update_adamax(parameter, grad, state, step),
+                "NAdam" => adam.update_nadam(parameter, grad, state, step, momentum_decay, &tensors[0]),
+                "RAdam" => adam.update_radam(parameter, grad, state, step),
+                _ => bail!(Value, "step: Adam has no variant {variant:?}"),
+            }
+        })
+    };
+    /// Steps by Adadelta: `step`, `square_avg`, `acc_delta`.
+    adadelta_step(params: &[Tensor], grads: &[Tensor], states: &[Tensor], lr: f64, rho: f64, eps: f64, weight_decay: f64, maximize: bool) -> None [private] => {
+        let adadelta = optim::Adadelta { lr, rho, eps, weight_decay, maximize };
+        counted(params, grads, states, 2, &|parameter, grad, state, _| adadelta.update(parameter, grad, &state[0], &state[1]))
+    };
+    /// Steps by ASGD: `step`, `eta`, `mu`, `ax`.
+    asgd_step(params: &[Tensor], grads: &[Tensor], states: &[Tensor], lr: f64, lambd: f64, alpha: f64, t0: f64, weight_decay: f64, maximize: bool) -> None [private]
+        => counted(params, grads, states, 3, &|parameter, grad, state, step| {
+            let (eta, mu) = (state[0].item()?.to_f64(), state[1].item()?.to_f64());
+            optim::Asgd { eta, mu, lambd, weight_decay, maximize }.update(parameter, grad, &state[2])?;
+            optim::set_number(&state[0], lr / (1.0 + lambd * lr * step).powf(alpha))?;
+            optim::set_number(&state[1], 1.0 / (step - t0).max(1.0)).map(drop)
+        });
+    /// Steps by Rprop: `step`, `prev`, `step_size`.
+    rprop_step(params: &[Tensor], grads: &[Tensor], states: &[Tensor], shrink: f64, growth: f64, least: f64, most: f64, maximize: bool) -> None [private] => {
+        let rprop = optim::Rprop { etas: (shrink, growth), step_sizes: (least, most), maximize };
+        counted(params, grads, states, 2, &|parameter, grad, state, _| rprop.update(parameter, grad, &state[0], &state[1]))
+    };
+    /// Steps one parameter by Adafactor: `step`, and `variance` or else `row_var` and `col_var`.
+    adafactor_step(params: &[Tensor], grads: &[Tensor], states: &[Tensor], lr: f64, beta2_decay: f64, eps1: Option<f64>, eps2: f64, d: f64, weight_decay: f64, maximize: bool) -> None [private] => {
+        let adafactor = optim::Adafactor { lr, beta2_decay, eps: (eps1, eps2), clip: d, weight_decay, maximize };
+        counted(params, grads, states, states.len().max(2) - 1, &|parameter, grad, state, step| adafactor.update(parameter, grad, state, step))
+    };
+    /// Steps one matrix by Muon.
+    muon_step(param: &Tensor, grad: &Tensor, momentum_buffer: &Tensor, lr: f64, gain: f64, weight_decay: f64, momentum: f64, nesterov: bool, a: f64, b: f64, c: f64, steps: i64, eps: f64) -> None [private]
+        => optim::Muon { lr, gain, weight_decay, momentum, nesterov, coefficients: [a, b, c], steps, eps }.update(param, grad, momentum_buffer);
 }
 
 /// The `width` states of each parameter.

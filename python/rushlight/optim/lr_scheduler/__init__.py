@@ -7,6 +7,7 @@ from rushlight.optim.lr_scheduler._base import ChainedScheduler, LRScheduler, Se
 from rushlight.optim.lr_scheduler._cycles import (
     CosineAnnealingLR,
     CosineAnnealingWarmRestarts,
+    CyclicLR,
     OneCycleLR,
 )
 from rushlight.optim.lr_scheduler._factors import (
@@ -26,6 +27,7 @@ __all__ = [
     "ConstantLR",
     "CosineAnnealingLR",
     "CosineAnnealingWarmRestarts",
+    "CyclicLR",
     "ExponentialLR",
     "LRScheduler",
     "LambdaLR",

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections.abc import Callable
 from typing import Any
 
 from rushlight.optim.lr_scheduler._base import LRScheduler, for_each_group
@@ -14,6 +15,21 @@ def _cosine(start: float, end: float, done: float) -> float:
 
 def _linear(start: float, end: float, done: float) -> float:
     return start + (end - start) * done
+
+
+def _cycles_betas(optimizer: Optimizer, cycle_momentum: bool) -> bool:
+    """Whether the optimizer's momentum is the first of its `betas`."""
+    has_betas = "betas" in optimizer.defaults
+    if cycle_momentum and not has_betas and "momentum" not in optimizer.defaults:
+        raise ValueError("optimizer must support momentum or beta1 with `cycle_momentum` enabled")
+    return has_betas
+
+
+def _set_momentum(group: dict[str, Any], momentum: float, use_beta1: bool) -> None:
+    if use_beta1:
+        group["betas"] = (momentum, *group["betas"][1:])
+    else:
+        group["momentum"] = momentum
 
 
 class CosineAnnealingLR(LRScheduler):
@@ -109,11 +125,10 @@ class OneCycleLR(LRScheduler):
                 f"anneal_strategy must be 'cos' or 'linear', but got {anneal_strategy!r}"
             )
         self.total_steps, self._anneal_func_type = total_steps, anneal_strategy
-        self.cycle_momentum, self.use_beta1 = cycle_momentum, "betas" in optimizer.defaults
-        if cycle_momentum and not self.use_beta1 and "momentum" not in optimizer.defaults:
-            raise ValueError(
-                "optimizer must support momentum or beta1 with `cycle_momentum` enabled"
-            )
+        self.cycle_momentum, self.use_beta1 = (
+            cycle_momentum,
+            _cycles_betas(optimizer, cycle_momentum),
+        )
 
         low, high = ("initial_lr", "max_momentum"), ("max_lr", "base_momentum")
         peak = pct_start * total_steps - 1
@@ -165,8 +180,73 @@ class OneCycleLR(LRScheduler):
                 f"steps is {self.total_steps}"
             )
         for group in self.optimizer.param_groups if self.cycle_momentum else ():
-            if self.use_beta1:
-                group["betas"] = (self._value(group, "momentum"), *group["betas"][1:])
-            else:
-                group["momentum"] = self._value(group, "momentum")
+            _set_momentum(group, self._value(group, "momentum"), self.use_beta1)
         return [self._value(group, "lr") for group in self.optimizer.param_groups]
+
+
+class CyclicLR(LRScheduler):
+    """Ramps the rates up to `max_lr` and back, again and again; momentum moves the other way."""
+
+    def __init__(
+        self,
+        optimizer: Optimizer,
+        base_lr: float | list[float],
+        max_lr: float | list[float],
+        step_size_up: int = 2000,
+        step_size_down: int | None = None,
+        mode: str = "triangular",
+        gamma: float = 1.0,
+        scale_fn: Callable[[float], float] | None = None,
+        scale_mode: str = "cycle",
+        cycle_momentum: bool = True,
+        base_momentum: float | list[float] = 0.8,
+        max_momentum: float | list[float] = 0.9,
+        last_epoch: int = -1,
+    ) -> None:
+        if scale_fn is None and mode not in ("triangular", "triangular2", "exp_range"):
+            raise ValueError(f"CyclicLR has no mode {mode!r}, and was given no scale_fn")
+        if scale_fn is None:
+            scale_mode = "iterations" if mode == "exp_range" else "cycle"
+        self.mode, self.gamma, self.scale_mode = mode, gamma, scale_mode
+        self._scale_fn_custom = scale_fn
+        down = step_size_up if step_size_down is None else step_size_down
+        self.total_size = float(step_size_up + down)
+        self.step_ratio = step_size_up / self.total_size
+        self.cycle_momentum = cycle_momentum
+        self.use_beta1 = _cycles_betas(optimizer, cycle_momentum)
+        base_lrs = for_each_group(optimizer, "base_lr", base_lr)
+        self.max_lrs = for_each_group(optimizer, "max_lr", max_lr)
+        self.base_momentums = for_each_group(optimizer, "base_momentum", base_momentum)
+        self.max_momentums = for_each_group(optimizer, "max_momentum", max_momentum)
+        for index, group in enumerate(optimizer.param_groups if last_epoch == -1 else ()):
+            group["lr"] = base_lrs[index]
+            if cycle_momentum:
+                group["base_momentum"] = self.base_momentums[index]
+                group["max_momentum"] = self.max_momentums[index]
+        super().__init__(optimizer, last_epoch)
+        self.base_lrs = base_lrs
+
+    def scale_fn(self, x: float) -> float:
+        if self._scale_fn_custom is not None:
+            return self._scale_fn_custom(x)
+        if self.mode == "exp_range":
+            return math.pow(self.gamma, x)
+        return math.pow(0.5, x - 1) if self.mode == "triangular2" else 1.0
+
+    def get_lr(self) -> list[float]:
+        finished, done = divmod(self.last_epoch / self.total_size, 1)
+        rising = done <= self.step_ratio
+        height = done / self.step_ratio if rising else (1 - done) / (1 - self.step_ratio)
+        height *= self.scale_fn(
+            int(finished) + 1 if self.scale_mode == "cycle" else self.last_epoch
+        )
+        for index, group in enumerate(self.optimizer.param_groups if self.cycle_momentum else ()):
+            momentum = _linear(self.max_momentums[index], self.base_momentums[index], height)
+            _set_momentum(group, momentum, self.use_beta1)
+        return [_linear(*ends, height) for ends in zip(self.base_lrs, self.max_lrs, strict=True)]
+
+    def state_dict(self) -> dict[str, Any]:
+        return super().state_dict() | {"_scale_fn_custom": None}
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        super().load_state_dict(state_dict | {"_scale_fn_custom": self._scale_fn_custom})

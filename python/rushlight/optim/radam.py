@@ -1,0 +1,40 @@
+"""RAdam."""
+
+from rushlight import Tensor
+from rushlight.optim._adam_variant import AdamVariant
+from rushlight.optim.optimizer import ParamsT
+
+__all__ = ["RAdam"]
+
+
+class RAdam(AdamVariant):
+    """Adam, with its early steps rectified in place of a warm-up."""
+
+    _variant, _state_names = "RAdam", ("exp_avg", "exp_avg_sq")
+
+    def __init__(
+        self,
+        params: ParamsT,
+        lr: float | Tensor = 1e-3,
+        betas: tuple[float, float] = (0.9, 0.999),
+        eps: float = 1e-8,
+        weight_decay: float = 0,
+        decoupled_weight_decay: bool = False,
+        *,
+        foreach: bool | None = None,
+        maximize: bool = False,
+        capturable: bool = False,
+        differentiable: bool = False,
+    ) -> None:
+        defaults = {
+            "lr": lr,
+            "betas": betas,
+            "eps": eps,
+            "weight_decay": weight_decay,
+            "maximize": maximize,
+            "foreach": foreach,
+            "capturable": capturable,
+            "decoupled_weight_decay": decoupled_weight_decay,
+            "differentiable": differentiable,
+        }
+        super().__init__(params, defaults)
