@@ -7,14 +7,9 @@ from typing import Any, NoReturn
 
 # A name here gives way to an operation of that name.
 _TENSOR_METHODS = """
-    addbmm addbmm_ addr addr_ as_strided_scatter ccol_indices chalf cholesky cholesky_inverse
-    cholesky_solve coalesce col_indices corrcoef cov cross crow_indices dense_dim dequantize det
-    digamma digamma_ dim_order fill_diagonal_ frexp gcd gcd_ geqrf histc histogram i0 i0_ igamma
-    igamma_ igammac igammac_ indices int_repr inverse is_coalesced is_neg istft
-    kron lcm lcm_ lgamma lgamma_ logdet lu lu_solve map_ matrix_exp matrix_power mvlgamma mvlgamma_
-    nextafter nextafter_ nonzero_static orgqr ormqr pinverse polygamma polygamma_ qr
-    renorm renorm_ slogdet sparse_dim sparse_mask stft svd to_dense to_sparse
-    to_sparse_bsc to_sparse_bsr to_sparse_coo to_sparse_csc to_sparse_csr triangular_solve values
+    ccol_indices chalf coalesce col_indices crow_indices dense_dim dequantize indices int_repr
+    is_coalesced is_neg map_ sparse_dim sparse_mask to_dense to_sparse to_sparse_bsc to_sparse_bsr
+    to_sparse_coo to_sparse_csc to_sparse_csr values
 """
 
 

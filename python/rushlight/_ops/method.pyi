@@ -27,9 +27,17 @@ class _cummin_result(NamedTuple):
     values: Tensor
     indices: Tensor
 
+class _frexp_result(NamedTuple):
+    mantissa: Tensor
+    exponent: Tensor
+
 class _geqrf_result(NamedTuple):
     a: Tensor
     tau: Tensor
+
+class _histogram_result(NamedTuple):
+    hist: Tensor
+    bin_edges: Tensor
 
 class _kthvalue_result(NamedTuple):
     values: Tensor
@@ -143,6 +151,8 @@ class TensorMethods(TensorBase):
     def acosh_(self) -> Tensor: 'In place: The inverse hyperbolic cosine.'
     def add(self, other: Tensor | _complex, *, alpha: _complex = ...) -> Tensor: '`input + alpha * other`.'
     def add_(self, other: Tensor | _complex, *, alpha: _complex = ...) -> Tensor: '`input += alpha * other`.'
+    def addbmm(self, batch1: Tensor, batch2: Tensor, *, beta: _complex = ..., alpha: _complex = ...) -> Tensor: '`beta * input + alpha * (batch1 @ batch2).sum(0)`.'
+    def addbmm_(self, batch1: Tensor, batch2: Tensor, *, beta: _complex = ..., alpha: _complex = ...) -> Tensor: 'In place: `beta * input + alpha * (batch1 @ batch2).sum(0)`.'
     def addcdiv(self, tensor1: Tensor, tensor2: Tensor, *, value: _complex = ...) -> Tensor: '`input + value * tensor1 / tensor2`.'
     def addcdiv_(self, tensor1: Tensor, tensor2: Tensor, *, value: _complex = ...) -> Tensor: 'In place: `input + value * tensor1 / tensor2`.'
     def addcmul(self, tensor1: Tensor, tensor2: Tensor, *, value: _complex = ...) -> Tensor: '`input + value * tensor1 * tensor2`.'
@@ -151,6 +161,8 @@ class TensorMethods(TensorBase):
     def addmm_(self, mat1: Tensor, mat2: Tensor, *, beta: _complex = ..., alpha: _complex = ...) -> Tensor: 'In place: `beta * input + alpha * (mat1 @ mat2)`.'
     def addmv(self, mat: Tensor, vec: Tensor, *, beta: _complex = ..., alpha: _complex = ...) -> Tensor: '`beta * input + alpha * (mat @ vec)`.'
     def addmv_(self, mat: Tensor, vec: Tensor, *, beta: _complex = ..., alpha: _complex = ...) -> Tensor: 'In place: `beta * input + alpha * (mat @ vec)`.'
+    def addr(self, vec1: Tensor, vec2: Tensor, *, beta: _complex = ..., alpha: _complex = ...) -> Tensor: '`beta * input + alpha * outer(vec1, vec2)`.'
+    def addr_(self, vec1: Tensor, vec2: Tensor, *, beta: _complex = ..., alpha: _complex = ...) -> Tensor: 'In place: `beta * input + alpha * outer(vec1, vec2)`.'
     def adjoint(self) -> Tensor: 'The conjugate transpose of each matrix in a batch.'
     def all(self, dim: Sequence[_int] | _int | None = ..., keepdim: _bool = ...) -> Tensor: 'Whether every element is nonzero.'
     def allclose(self, other: Tensor, rtol: _float = ..., atol: _float = ..., equal_nan: _bool = ...) -> _bool: 'Whether `isclose` holds everywhere.'
@@ -179,6 +191,7 @@ class TensorMethods(TensorBase):
     def argwhere(self) -> Tensor: 'The coordinates of the nonzero elements, as rows.'
     def as_strided(self, size: Sequence[_int] | _int, stride: Sequence[_int] | _int, storage_offset: _int | None = ...) -> Tensor: 'A view of any elements of the storage.'
     def as_strided_(self, size: Sequence[_int] | _int, stride: Sequence[_int] | _int, storage_offset: _int | None = ...) -> Tensor: '`as_strided`, in place.'
+    def as_strided_scatter(self, src: Tensor, size: Sequence[_int] | _int, stride: Sequence[_int] | _int, storage_offset: _int | None = ...) -> Tensor: 'A copy with `src` in the place of a strided view.'
     def asin(self) -> Tensor: 'The inverse sine.'
     def asin_(self) -> Tensor: 'In place: The inverse sine.'
     def asinh(self) -> Tensor: 'The inverse hyperbolic sine.'
@@ -239,6 +252,7 @@ class TensorMethods(TensorBase):
     def copy_(self, other: Tensor | _complex, non_blocking: _bool = ...) -> Tensor: 'Overwrites the tensor with `other`, which is broadcast, cast and moved as needed.'
     def copysign(self, other: Tensor | _complex) -> Tensor: 'The magnitude of `input` with the sign of `other`.'
     def copysign_(self, other: Tensor | _complex) -> Tensor: 'In place: The magnitude of `input` with the sign of `other`.'
+    def corrcoef(self) -> Tensor: 'The correlation coefficients of the variables in the rows.'
     def cos(self) -> Tensor: 'The cosine.'
     def cos_(self) -> Tensor: 'In place: The cosine.'
     def cosh(self) -> Tensor: 'The hyperbolic cosine.'
@@ -247,6 +261,7 @@ class TensorMethods(TensorBase):
     def count_nonzero(self, dim: Sequence[_int] | _int | None = ...) -> Tensor: 'How many elements are nonzero.'
     @overload
     def count_nonzero(self, *dim: _int) -> Tensor: ...
+    def cov(self, *, correction: _int = ..., fweights: Tensor | None = ..., aweights: Tensor | None = ...) -> Tensor: 'The covariance matrix of the variables in the rows.'
     def cpu(self, *, memory_format: _memory_format | None = ...) -> Tensor: 'The tensor on the CPU.'
     def cross(self, other: Tensor, dim: _int | None = ...) -> Tensor: 'The cross product along `dim`, or along the first dimension of size 3.'
     def cuda(self, device: DeviceLike | None = ..., non_blocking: _bool = ..., *, memory_format: _memory_format | None = ...) -> Tensor: 'The tensor on the device that `"cuda"` names.'
@@ -268,6 +283,8 @@ class TensorMethods(TensorBase):
     def diagonal(self, offset: _int = ..., dim1: _int = ..., dim2: _int = ...) -> Tensor: 'A view of a diagonal of two dimensions, as the last dimension.'
     def diagonal_scatter(self, src: Tensor, offset: _int = ..., dim1: _int = ..., dim2: _int = ...) -> Tensor: 'Replaces a diagonal by `src`.'
     def diff(self, n: _int = ..., dim: _int = ..., prepend: Tensor | None = ..., append: Tensor | None = ...) -> Tensor: 'The `n`-th differences between neighbours along `dim`.'
+    def digamma(self) -> Tensor: 'The derivative of `lgamma`.'
+    def digamma_(self) -> Tensor: 'In place: The derivative of `lgamma`.'
     def dim(self) -> _int: 'The number of dimensions.'
     def dist(self, other: Tensor, p: _float = ...) -> Tensor: 'The `p`-norm of the difference.'
     def div(self, other: Tensor | _complex, *, rounding_mode: str | None = ...) -> Tensor: '`input / other`, in floating point unless `rounding_mode` is `"trunc"` or `"floor"`.'
@@ -305,6 +322,7 @@ class TensorMethods(TensorBase):
     def expm1_(self) -> Tensor: 'In place: `exp(input) - 1`, accurate near 0.'
     def exponential_(self, lambd: _float = ..., *, generator: Generator | Handle | None = ...) -> Tensor: 'Fills with exponential values of rate `lambd`.'
     def fill_(self, value: Tensor | _complex) -> Tensor: 'Sets every element to `value`.'
+    def fill_diagonal_(self, fill_value: _complex, wrap: _bool = ...) -> Tensor: 'Fills the main diagonal.'
     def fix(self) -> Tensor: 'Rounds towards zero.'
     def fix_(self) -> Tensor: 'In place: Rounds towards zero.'
     def flatten(self, start_dim: _int = ..., end_dim: _int = ...) -> Tensor: 'Merges the dimensions from `start_dim` to `end_dim`.'
@@ -327,7 +345,10 @@ class TensorMethods(TensorBase):
     def fmod_(self, other: Tensor | _complex) -> Tensor: "In place: The remainder with the sign of `input`, as C's `fmod` gives."
     def frac(self) -> Tensor: 'What is left after `trunc`.'
     def frac_(self) -> Tensor: 'In place: What is left after `trunc`.'
+    def frexp(self) -> _frexp_result: 'A mantissa of magnitude in [0.5, 1), and its power of two.'
     def gather(self, dim: _int, index: Tensor, *, sparse_grad: _bool = ...) -> Tensor: 'The elements at `index` along `dim`, and at their own position along the others.'
+    def gcd(self, other: Tensor) -> Tensor: 'The greatest common divisor.'
+    def gcd_(self, other: Tensor) -> Tensor: 'In place: The greatest common divisor.'
     def ge(self, other: Tensor | _complex) -> Tensor: 'Where `input >= other`.'
     def ge_(self, other: Tensor | _complex) -> Tensor: 'In place: Where `input >= other`.'
     def geometric_(self, p: _float, *, generator: Generator | Handle | None = ...) -> Tensor: 'Fills with the number of trials up to the first success.'
@@ -343,6 +364,8 @@ class TensorMethods(TensorBase):
     def hardshrink(self, lambd: _float = ...) -> Tensor: 'Zero within `lambd` of zero, and `x` elsewhere.'
     def heaviside(self, values: Tensor) -> Tensor: '0 below zero, 1 above it, and `values` at zero.'
     def heaviside_(self, values: Tensor) -> Tensor: 'In place: 0 below zero, 1 above it, and `values` at zero.'
+    def histc(self, bins: _int = ..., min: _float = ..., max: _float = ...) -> Tensor: 'The counts in even bins from `min` to `max`, or if those are equal over all values.'
+    def histogram(self, bins: Any = ..., *, range: Sequence[_float] | _float | None = ..., weight: Tensor | None = ..., density: _bool = ...) -> _histogram_result: 'The counts in a number of even bins, or between given edges; and the edges.'
     @overload
     def hsplit(self, sections: _int) -> tuple[Tensor, ...]: 'Splits into equal blocks of columns, or at `indices`.'
     @overload
@@ -351,6 +374,12 @@ class TensorMethods(TensorBase):
     def hsplit(self, *indices: _int) -> tuple[Tensor, ...]: ...
     def hypot(self, other: Tensor) -> Tensor: '`sqrt(input² + other²)`, without overflow.'
     def hypot_(self, other: Tensor) -> Tensor: 'In place: `sqrt(input² + other²)`, without overflow.'
+    def i0(self) -> Tensor: 'The modified Bessel function of the first kind and order 0.'
+    def i0_(self) -> Tensor: 'In place: The modified Bessel function of the first kind and order 0.'
+    def igamma(self, other: Tensor) -> Tensor: 'The regularised lower incomplete gamma function.'
+    def igamma_(self, other: Tensor) -> Tensor: 'In place: The regularised lower incomplete gamma function.'
+    def igammac(self, other: Tensor) -> Tensor: 'The regularised upper incomplete gamma function.'
+    def igammac_(self, other: Tensor) -> Tensor: 'In place: The regularised upper incomplete gamma function.'
     def index_add(self, dim: _int, index: Tensor, source: Tensor, *, alpha: _complex = ...) -> Tensor: 'Adds the slices of `source`, times `alpha`, to those that `index` names.'
     def index_add_(self, dim: _int, index: Tensor, source: Tensor, *, alpha: _complex = ...) -> Tensor: 'Adds the slices of `source`, times `alpha`, to those that `index` names, in place.'
     def index_copy(self, dim: _int, index: Tensor, source: Tensor) -> Tensor: 'Replaces the slices that `index` names by those of `source`.'
@@ -384,6 +413,8 @@ class TensorMethods(TensorBase):
     def item(self) -> Any: 'The only element, as a number.'
     def kron(self, other: Tensor) -> Tensor: 'The Kronecker product.'
     def kthvalue(self, k: _int, dim: _int = ..., keepdim: _bool = ...) -> _kthvalue_result: 'The `k`-th smallest value along `dim`, and its index.'
+    def lcm(self, other: Tensor) -> Tensor: 'The least common multiple.'
+    def lcm_(self, other: Tensor) -> Tensor: 'In place: The least common multiple.'
     def ldexp(self, other: Tensor) -> Tensor: '`input * 2 ** other`.'
     def ldexp_(self, other: Tensor) -> Tensor: 'In place: `input * 2 ** other`.'
     def le(self, other: Tensor | _complex) -> Tensor: 'Where `input <= other`.'
@@ -394,6 +425,8 @@ class TensorMethods(TensorBase):
     def less_(self, other: Tensor | _complex) -> Tensor: 'In place: Where `input < other`.'
     def less_equal(self, other: Tensor | _complex) -> Tensor: 'Where `input <= other`.'
     def less_equal_(self, other: Tensor | _complex) -> Tensor: 'In place: Where `input <= other`.'
+    def lgamma(self) -> Tensor: 'The logarithm of the magnitude of the gamma function.'
+    def lgamma_(self) -> Tensor: 'In place: The logarithm of the magnitude of the gamma function.'
     def log(self) -> Tensor: 'The natural logarithm.'
     def log10(self) -> Tensor: 'The logarithm to base 10.'
     def log10_(self) -> Tensor: 'In place: The logarithm to base 10.'
@@ -462,6 +495,8 @@ class TensorMethods(TensorBase):
     def multiply(self, other: Tensor | _complex) -> Tensor: '`input * other`.'
     def multiply_(self, other: Tensor | _complex) -> Tensor: '`input *= other`.'
     def mv(self, vec: Tensor) -> Tensor: 'The product of a matrix and a vector.'
+    def mvlgamma(self, p: _int) -> Tensor: 'The logarithm of the multivariate gamma function of dimension `p`.'
+    def mvlgamma_(self, p: _int) -> Tensor: 'In place: The logarithm of the multivariate gamma function of dimension `p`.'
     def nan_to_num(self, nan: _float | None = ..., posinf: _float | None = ..., neginf: _float | None = ...) -> Tensor: "Replaces NaN and the infinities; by default with 0 and the dtype's extremes."
     def nan_to_num_(self, nan: _float | None = ..., posinf: _float | None = ..., neginf: _float | None = ...) -> Tensor: "In place: Replaces NaN and the infinities; by default with 0 and the dtype's extremes."
     def nanmean(self, dim: Sequence[_int] | _int | None = ..., keepdim: _bool = ..., *, dtype: _dtype | None = ...) -> Tensor: 'The mean of the elements that are not NaN.'
@@ -495,10 +530,13 @@ class TensorMethods(TensorBase):
     def new_zeros(self, size: Sequence[_int] | _int, *, dtype: _dtype | None = ..., device: DeviceLike | None = ..., layout: _layout | None = ..., pin_memory: _bool | None = ..., requires_grad: _bool = ...) -> Tensor: 'A tensor of this dtype and device, of zeros.'
     @overload
     def new_zeros(self, *size: _int, dtype: _dtype | None = ..., device: DeviceLike | None = ..., layout: _layout | None = ..., pin_memory: _bool | None = ..., requires_grad: _bool = ...) -> Tensor: ...
+    def nextafter(self, other: Tensor) -> Tensor: 'The next float after `input`, towards `other`.'
+    def nextafter_(self, other: Tensor) -> Tensor: 'In place: The next float after `input`, towards `other`.'
     @overload
     def nonzero(self) -> Tensor: 'The coordinates of the nonzero elements: as rows, or as one vector for each dimension.'
     @overload
     def nonzero(self, *, as_tuple: _bool) -> Any: ...
+    def nonzero_static(self, *, size: _int, fill_value: _int = ...) -> Tensor: 'The first `size` rows of `nonzero`, filled up with `fill_value`.'
     def norm(self, p: Any = ..., dim: Sequence[_int] | _int | None = ..., keepdim: _bool = ..., *, dtype: _dtype | None = ...) -> Tensor: 'The `p`-norm of the elements over `dim`, or over everything.'
     def normal_(self, mean: _float = ..., std: _float = ..., *, generator: Generator | Handle | None = ...) -> Tensor: 'Fills with normal values.'
     def not_equal(self, other: Tensor | _complex) -> Tensor: 'Where `input != other`.'
@@ -512,6 +550,8 @@ class TensorMethods(TensorBase):
     @overload
     def permute(self, *dims: _int) -> Tensor: ...
     def pinverse(self, rcond: _float = ...) -> Tensor: 'The older spelling of `linalg.pinv`.'
+    def polygamma(self, n: _int) -> Tensor: 'The `n`-th derivative of `digamma`.'
+    def polygamma_(self, n: _int) -> Tensor: 'In place: The `n`-th derivative of `digamma`.'
     def positive(self) -> Tensor: 'The tensor itself.'
     def pow(self, exponent: Tensor | _complex) -> Tensor: '`input` to the power of `exponent`.'
     def pow_(self, exponent: Tensor | _complex) -> Tensor: 'In place: `input` to the power of `exponent`.'
@@ -533,6 +573,8 @@ class TensorMethods(TensorBase):
     def relu_(self) -> Tensor: 'In place: `max(x, 0)`.'
     def remainder(self, other: Tensor | _complex) -> Tensor: "The remainder with the sign of `other`, as Python's `%` gives."
     def remainder_(self, other: Tensor | _complex) -> Tensor: "In place: The remainder with the sign of `other`, as Python's `%` gives."
+    def renorm(self, p: _float, dim: _int, maxnorm: _float) -> Tensor: 'Scales down each slice along `dim` whose `p`-norm is above `maxnorm`.'
+    def renorm_(self, p: _float, dim: _int, maxnorm: _float) -> Tensor: 'In place: Scales down each slice along `dim` whose `p`-norm is above `maxnorm`.'
     @overload
     def repeat(self, repeats: Sequence[_int] | _int) -> Tensor: 'Copies of the tensor side by side, `repeats[d]` of them along dimension `d`.'
     @overload
@@ -697,6 +739,9 @@ class TensorMethods(TensorBase):
     def uniform_(self, from_: _float = ..., to: _float = ..., *, generator: Generator | Handle | None = ...) -> Tensor: 'Fills with uniform values on [from, to).'
     def unique(self, sorted: _bool = ..., return_inverse: _bool = ..., return_counts: _bool = ..., dim: _int | None = ...) -> Any: 'The distinct values, always sorted, and on request the inverse mapping and the counts.'
     def unique_consecutive(self, return_inverse: _bool = ..., return_counts: _bool = ..., dim: _int | None = ...) -> Any: 'One of each run of equal values, and on request the inverse mapping and the counts.'
+    def unsafe_chunk(self, chunks: _int, dim: _int = ...) -> tuple[Tensor, ...]: 'At most `chunks` views of equal length along `dim`.'
+    def unsafe_split(self, split_size: _int, dim: _int = ...) -> tuple[Tensor, ...]: 'Views along `dim` of one length, or of each of the lengths listed.'
+    def unsafe_split_with_sizes(self, split_sizes: Sequence[_int] | _int, dim: _int = ...) -> tuple[Tensor, ...]: 'Views along `dim` of each of the lengths listed.'
     def unsqueeze(self, dim: _int) -> Tensor: 'Inserts a dimension of size 1.'
     def unsqueeze_(self, dim: _int) -> Tensor: '`unsqueeze`, in place.'
     @overload

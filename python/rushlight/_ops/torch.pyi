@@ -27,9 +27,21 @@ class _cummin_result(NamedTuple):
     values: Tensor
     indices: Tensor
 
+class _frexp_result(NamedTuple):
+    mantissa: Tensor
+    exponent: Tensor
+
 class _geqrf_result(NamedTuple):
     a: Tensor
     tau: Tensor
+
+class _histogram_result(NamedTuple):
+    hist: Tensor
+    bin_edges: Tensor
+
+class _histogramdd_result(NamedTuple):
+    hist: Tensor
+    bin_edges: Tensor
 
 class _kthvalue_result(NamedTuple):
     values: Tensor
@@ -96,6 +108,8 @@ def acosh(input: Tensor, *, out: Tensor | None = ...) -> Tensor: 'The inverse hy
 def acosh_(input: Tensor) -> Tensor: 'In place: The inverse hyperbolic cosine.'
 def adaptive_avg_pool1d(input: Tensor, output_size: Any) -> Tensor: 'Averages sequences down to `output_size`, in which `None` keeps a size.'
 def add(input: Tensor | _complex, other: Tensor | _complex, *, alpha: _complex = ..., out: Tensor | None = ...) -> Tensor: '`input + alpha * other`.'
+def addbmm(input: Tensor, batch1: Tensor, batch2: Tensor, *, beta: _complex = ..., alpha: _complex = ..., out: Tensor | None = ...) -> Tensor: '`beta * input + alpha * (batch1 @ batch2).sum(0)`.'
+def addbmm_(input: Tensor, batch1: Tensor, batch2: Tensor, *, beta: _complex = ..., alpha: _complex = ...) -> Tensor: 'In place: `beta * input + alpha * (batch1 @ batch2).sum(0)`.'
 def addcdiv(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: _complex = ..., out: Tensor | None = ...) -> Tensor: '`input + value * tensor1 / tensor2`.'
 def addcdiv_(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: _complex = ...) -> Tensor: 'In place: `input + value * tensor1 / tensor2`.'
 def addcmul(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: _complex = ..., out: Tensor | None = ...) -> Tensor: '`input + value * tensor1 * tensor2`.'
@@ -104,9 +118,14 @@ def addmm(input: Tensor, mat1: Tensor, mat2: Tensor, *, beta: _complex = ..., al
 def addmm_(input: Tensor, mat1: Tensor, mat2: Tensor, *, beta: _complex = ..., alpha: _complex = ...) -> Tensor: 'In place: `beta * input + alpha * (mat1 @ mat2)`.'
 def addmv(input: Tensor, mat: Tensor, vec: Tensor, *, beta: _complex = ..., alpha: _complex = ..., out: Tensor | None = ...) -> Tensor: '`beta * input + alpha * (mat @ vec)`.'
 def addmv_(input: Tensor, mat: Tensor, vec: Tensor, *, beta: _complex = ..., alpha: _complex = ...) -> Tensor: 'In place: `beta * input + alpha * (mat @ vec)`.'
+def addr(input: Tensor, vec1: Tensor, vec2: Tensor, *, beta: _complex = ..., alpha: _complex = ..., out: Tensor | None = ...) -> Tensor: '`beta * input + alpha * outer(vec1, vec2)`.'
+def addr_(input: Tensor, vec1: Tensor, vec2: Tensor, *, beta: _complex = ..., alpha: _complex = ...) -> Tensor: 'In place: `beta * input + alpha * outer(vec1, vec2)`.'
 def adjoint(input: Tensor) -> Tensor: 'The conjugate transpose of each matrix in a batch.'
+def affine_grid_generator(theta: Tensor, size: Sequence[_int] | _int, align_corners: _bool | None = ...) -> Tensor: 'The grid at which affine maps sample an output of `size`.'
+def alias_copy(input: Tensor, *, out: Tensor | None = ...) -> Tensor: 'A contiguous copy.'
 def all(input: Tensor, dim: Sequence[_int] | _int | None = ..., keepdim: _bool = ..., *, out: Tensor | None = ...) -> Tensor: 'Whether every element is nonzero.'
 def allclose(input: Tensor, other: Tensor, rtol: _float = ..., atol: _float = ..., equal_nan: _bool = ...) -> _bool: 'Whether `isclose` holds everywhere.'
+def alpha_dropout(input: Tensor, p: _float = ..., training: _bool = ...) -> Tensor: "Dropout that keeps the mean and variance of SELU's outputs."
 def amax(input: Tensor, dim: Sequence[_int] | _int | None = ..., keepdim: _bool = ..., *, out: Tensor | None = ...) -> Tensor: 'The greatest element over `dim`; ties share the gradient.'
 def amin(input: Tensor, dim: Sequence[_int] | _int | None = ..., keepdim: _bool = ..., *, out: Tensor | None = ...) -> Tensor: 'The least element over `dim`; ties share the gradient.'
 def aminmax(input: Tensor, *, dim: _int | None = ..., keepdim: _bool = ..., out: Sequence[Tensor] | None = ...) -> _aminmax_result: 'The least and the greatest element.'
@@ -136,6 +155,8 @@ def argsort(input: Tensor, dim: _int = ..., descending: _bool = ..., *, stable: 
 def argwhere(input: Tensor) -> Tensor: 'The coordinates of the nonzero elements, as rows.'
 def as_strided(input: Tensor, size: Sequence[_int] | _int, stride: Sequence[_int] | _int, storage_offset: _int | None = ...) -> Tensor: 'A view of any elements of the storage.'
 def as_strided_(input: Tensor, size: Sequence[_int] | _int, stride: Sequence[_int] | _int, storage_offset: _int | None = ...) -> Tensor: '`as_strided`, in place.'
+def as_strided_copy(input: Tensor, size: Sequence[_int] | _int, stride: Sequence[_int] | _int, storage_offset: _int | None = ..., *, out: Tensor | None = ...) -> Tensor: '`as_strided`, as a copy.'
+def as_strided_scatter(input: Tensor, src: Tensor, size: Sequence[_int] | _int, stride: Sequence[_int] | _int, storage_offset: _int | None = ...) -> Tensor: 'A copy with `src` in the place of a strided view.'
 def asin(input: Tensor, *, out: Tensor | None = ...) -> Tensor: 'The inverse sine.'
 def asin_(input: Tensor) -> Tensor: 'In place: The inverse sine.'
 def asinh(input: Tensor, *, out: Tensor | None = ...) -> Tensor: 'The inverse hyperbolic sine.'
@@ -161,10 +182,12 @@ def atleast_3d(*tensors: Tensor) -> Any: ...
 def avg_pool1d(input: Tensor, kernel_size: Sequence[_int] | _int, stride: Sequence[_int] | _int | None = ..., padding: Sequence[_int] | _int = ..., ceil_mode: _bool = ..., count_include_pad: _bool = ...) -> Tensor: 'The mean of each window of sequences.'
 def baddbmm(input: Tensor, batch1: Tensor, batch2: Tensor, *, beta: _complex = ..., alpha: _complex = ..., out: Tensor | None = ...) -> Tensor: '`beta * input + alpha * (batch1 @ batch2)`.'
 def baddbmm_(input: Tensor, batch1: Tensor, batch2: Tensor, *, beta: _complex = ..., alpha: _complex = ...) -> Tensor: 'In place: `beta * input + alpha * (batch1 @ batch2)`.'
-def bartlett_window(window_length: _int, periodic: _bool = ..., *, dtype: _dtype | None = ..., device: DeviceLike | None = ..., layout: _layout | None = ..., pin_memory: _bool | None = ..., requires_grad: _bool = ...) -> Tensor: 'A triangular window.'
+def bartlett_window(window_length: _int, periodic: _bool = ..., *, dtype: _dtype | None = ..., device: DeviceLike | None = ..., layout: _layout | None = ..., pin_memory: _bool | None = ..., requires_grad: _bool = ...) -> Tensor: 'The triangular window.'
+def batch_norm(input: Tensor, weight: Tensor | None, bias: Tensor | None, running_mean: Tensor | None, running_var: Tensor | None, training: _bool, momentum: _float, eps: _float, _cudnn_enabled: _bool) -> Tensor: 'Normalises each channel: over the batch in training, and else by the running statistics.'
 def bernoulli(input: Tensor, p: _float | None = ..., *, generator: Generator | Handle | None = ..., out: Tensor | None = ...) -> Tensor: 'Ones with the probabilities in `input`, or with probability `p`, and otherwise zeros.'
 def bilinear(input1: Tensor, input2: Tensor, weight: Tensor, bias: Tensor | None = ...) -> Tensor: '`input1 @ weight[k] @ input2 + bias[k]` for each output `k`.'
 def bincount(input: Tensor, weights: Tensor | None = ..., minlength: _int = ...) -> Tensor: 'How often each of 0, 1, ... occurs, or the total of its weights.'
+def binomial(count: Tensor, prob: Tensor, generator: Generator | Handle | None = ...) -> Tensor: 'The successes in `count` trials of chance `prob`.'
 @overload
 def bitwise_and(input: Tensor, other: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: '`input & other`.'
 @overload
@@ -192,7 +215,7 @@ def bitwise_xor(input: Tensor, other: Tensor | _complex, *, out: Tensor | None =
 @overload
 def bitwise_xor(input: _complex, other: Tensor, *, out: Tensor | None = ...) -> Tensor: ...
 def bitwise_xor_(input: Tensor, other: Tensor | _complex) -> Tensor: 'In place: `input ^ other`.'
-def blackman_window(window_length: _int, periodic: _bool = ..., *, dtype: _dtype | None = ..., device: DeviceLike | None = ..., layout: _layout | None = ..., pin_memory: _bool | None = ..., requires_grad: _bool = ...) -> Tensor: "Blackman's window of three cosines."
+def blackman_window(window_length: _int, periodic: _bool = ..., *, dtype: _dtype | None = ..., device: DeviceLike | None = ..., layout: _layout | None = ..., pin_memory: _bool | None = ..., requires_grad: _bool = ...) -> Tensor: "Blackman's window."
 @overload
 def block_diag(tensors: Sequence[Tensor] = ...) -> Tensor: 'A matrix with the given matrices along its diagonal.'
 @overload
@@ -210,6 +233,7 @@ def cartesian_prod(tensors: Sequence[Tensor]) -> Tensor: 'Every way to take one 
 @overload
 def cartesian_prod(*tensors: Tensor) -> Tensor: ...
 def cat(tensors: Sequence[Tensor], dim: _int = ..., *, out: Tensor | None = ...) -> Tensor: 'Joins tensors along an existing dimension.'
+def cdist(x1: Tensor, x2: Tensor, p: _float = ..., compute_mode: str = ...) -> Tensor: 'The `p`-norm distances between the rows of two batches of matrices.'
 def ceil(input: Tensor, *, out: Tensor | None = ...) -> Tensor: 'Rounds up.'
 def ceil_(input: Tensor) -> Tensor: 'In place: Rounds up.'
 def celu(input: Tensor, alpha: _float = ...) -> Tensor: '`x` above zero, and `alpha * (exp(x / alpha) - 1)` below.'
@@ -218,6 +242,7 @@ def celu_(input: Tensor, alpha: _float = ...) -> Tensor: 'In place: `x` above ze
 def chain_matmul(matrices: Sequence[Tensor], *, out: Tensor | None = ...) -> Tensor: 'The older spelling of `linalg.multi_dot`.'
 @overload
 def chain_matmul(*matrices: Tensor, out: Tensor | None = ...) -> Tensor: ...
+def channel_shuffle(input: Tensor, groups: _int) -> Tensor: 'Deals the channels out of their groups in turn.'
 def cholesky_inverse(input: Tensor, upper: _bool = ..., *, out: Tensor | None = ...) -> Tensor: 'The inverse of the matrix whose Cholesky factor is given.'
 def cholesky_solve(input: Tensor, input2: Tensor, upper: _bool = ..., *, out: Tensor | None = ...) -> Tensor: 'Solves `A @ X = input`, given the Cholesky factor of `A`.'
 def chunk(input: Tensor, chunks: _int, dim: _int = ...) -> tuple[Tensor, ...]: 'At most `chunks` views of equal length along `dim`.'
@@ -231,6 +256,7 @@ def clip(input: Tensor, min: Tensor | _complex | None = ..., max: Tensor | _comp
 def clip_(input: Tensor, min: Tensor | _complex | None = ..., max: Tensor | _complex | None = ...) -> Tensor: 'In place: Limits each element to `[min, max]`.'
 def clone(input: Tensor, *, memory_format: _memory_format | None = ...) -> Tensor: 'A copy in new memory, through which gradients flow.'
 def column_stack(tensors: Sequence[Tensor], *, out: Tensor | None = ...) -> Tensor: 'Joins along dimension 1, with vectors as columns.'
+def combinations(input: Tensor, r: _int = ..., with_replacement: _bool = ...) -> Tensor: 'Every choice of `r` elements of a vector, as the rows of a matrix.'
 def complex(real: Tensor, imag: Tensor, *, out: Tensor | None = ...) -> Tensor: '`real + imag * i`.'
 def concat(tensors: Sequence[Tensor], dim: _int = ..., *, out: Tensor | None = ...) -> Tensor: 'Joins tensors along an existing dimension.'
 def concatenate(tensors: Sequence[Tensor], dim: _int = ..., *, out: Tensor | None = ...) -> Tensor: 'Joins tensors along an existing dimension.'
@@ -255,28 +281,38 @@ def conv_transpose2d(input: Tensor, weight: Tensor, bias: Tensor | None = ..., s
 def conv_transpose3d(input: Tensor, weight: Tensor, bias: Tensor | None = ..., stride: Sequence[_int] | _int = ..., padding: Sequence[_int] | _int = ..., output_padding: Sequence[_int] | _int = ..., groups: _int = ..., dilation: Sequence[_int] | _int = ...) -> Tensor: 'The transpose of `conv3d`.'
 def copysign(input: Tensor, other: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: 'The magnitude of `input` with the sign of `other`.'
 def copysign_(input: Tensor, other: Tensor | _complex) -> Tensor: 'In place: The magnitude of `input` with the sign of `other`.'
+def corrcoef(input: Tensor) -> Tensor: 'The correlation coefficients of the variables in the rows.'
 def cos(input: Tensor, *, out: Tensor | None = ...) -> Tensor: 'The cosine.'
 def cos_(input: Tensor) -> Tensor: 'In place: The cosine.'
 def cosh(input: Tensor, *, out: Tensor | None = ...) -> Tensor: 'The hyperbolic cosine.'
 def cosh_(input: Tensor) -> Tensor: 'In place: The hyperbolic cosine.'
 def cosine_similarity(x1: Tensor, x2: Tensor, dim: _int = ..., eps: _float = ...) -> Tensor: 'The cosine of the angle between vectors along `dim`.'
 def count_nonzero(input: Tensor, dim: Sequence[_int] | _int | None = ...) -> Tensor: 'How many elements are nonzero.'
+def cov(input: Tensor, *, correction: _int = ..., fweights: Tensor | None = ..., aweights: Tensor | None = ...) -> Tensor: 'The covariance matrix of the variables in the rows.'
 def cross(input: Tensor, other: Tensor, dim: _int | None = ..., *, out: Tensor | None = ...) -> Tensor: 'The cross product along `dim`, or along the first dimension of size 3.'
 def cummax(input: Tensor, dim: _int, *, out: Sequence[Tensor] | None = ...) -> _cummax_result: 'The running maximum along `dim`, and where each was last met.'
 def cummin(input: Tensor, dim: _int, *, out: Sequence[Tensor] | None = ...) -> _cummin_result: 'The running minimum along `dim`, and where each was last met.'
 def cumprod(input: Tensor, dim: _int, *, dtype: _dtype | None = ..., out: Tensor | None = ...) -> Tensor: 'The running product along `dim`.'
 def cumsum(input: Tensor, dim: _int, *, dtype: _dtype | None = ..., out: Tensor | None = ...) -> Tensor: 'The running sum along `dim`.'
+@overload
+def cumulative_trapezoid(y: Tensor, x: Tensor, *, dim: _int = ...) -> Tensor: 'The integrals from the first sample to each later one.'
+@overload
+def cumulative_trapezoid(y: Tensor, *, dx: _complex = ..., dim: _int = ...) -> Tensor: ...
 def deg2rad(input: Tensor, *, out: Tensor | None = ...) -> Tensor: 'Degrees as radians.'
 def deg2rad_(input: Tensor) -> Tensor: 'In place: Degrees as radians.'
 def det(input: Tensor, *, out: Tensor | None = ...) -> Tensor: 'The determinant.'
 def detach(input: Tensor) -> Tensor: 'The same data, outside the graph.'
 def detach_(input: Tensor) -> Tensor: 'Takes a tensor out of the graph.'
+def detach_copy(input: Tensor, *, out: Tensor | None = ...) -> Tensor: '`detach`, as a copy.'
 def diag(input: Tensor, diagonal: _int = ..., *, out: Tensor | None = ...) -> Tensor: 'A matrix with a vector on a diagonal, or a diagonal of a matrix.'
 def diag_embed(input: Tensor, offset: _int = ..., dim1: _int = ..., dim2: _int = ...) -> Tensor: 'Matrices with the last dimension on a diagonal.'
 def diagflat(input: Tensor, offset: _int = ...) -> Tensor: 'A matrix with the flattened tensor on a diagonal.'
 def diagonal(input: Tensor, offset: _int = ..., dim1: _int = ..., dim2: _int = ...) -> Tensor: 'A view of a diagonal of two dimensions, as the last dimension.'
+def diagonal_copy(input: Tensor, offset: _int = ..., dim1: _int = ..., dim2: _int = ..., *, out: Tensor | None = ...) -> Tensor: '`diagonal`, as a copy.'
 def diagonal_scatter(input: Tensor, src: Tensor, offset: _int = ..., dim1: _int = ..., dim2: _int = ...) -> Tensor: 'Replaces a diagonal by `src`.'
 def diff(input: Tensor, n: _int = ..., dim: _int = ..., prepend: Tensor | None = ..., append: Tensor | None = ..., *, out: Tensor | None = ...) -> Tensor: 'The `n`-th differences between neighbours along `dim`.'
+def digamma(input: Tensor, *, out: Tensor | None = ...) -> Tensor: 'The derivative of `lgamma`.'
+def digamma_(input: Tensor) -> Tensor: 'In place: The derivative of `lgamma`.'
 def dist(input: Tensor, other: Tensor, p: _float = ...) -> Tensor: 'The `p`-norm of the difference.'
 def div(input: Tensor | _complex, other: Tensor | _complex, *, rounding_mode: str | None = ..., out: Tensor | None = ...) -> Tensor: '`input / other`, in floating point unless `rounding_mode` is `"trunc"` or `"floor"`.'
 def divide(input: Tensor | _complex, other: Tensor | _complex, *, rounding_mode: str | None = ..., out: Tensor | None = ...) -> Tensor: '`input / other`, in floating point unless `rounding_mode` is `"trunc"` or `"floor"`.'
@@ -312,9 +348,11 @@ def exp(input: Tensor, *, out: Tensor | None = ...) -> Tensor: '`e` to the power
 def exp2(input: Tensor, *, out: Tensor | None = ...) -> Tensor: '2 to the power of `input`.'
 def exp2_(input: Tensor) -> Tensor: 'In place: 2 to the power of `input`.'
 def exp_(input: Tensor) -> Tensor: 'In place: `e` to the power of `input`.'
+def expand_copy(input: Tensor, size: Sequence[_int] | _int, *, out: Tensor | None = ...) -> Tensor: '`expand`, as a copy.'
 def expm1(input: Tensor, *, out: Tensor | None = ...) -> Tensor: '`exp(input) - 1`, accurate near 0.'
 def expm1_(input: Tensor) -> Tensor: 'In place: `exp(input) - 1`, accurate near 0.'
 def eye(n: _int, m: _int | None = ..., *, dtype: _dtype | None = ..., device: DeviceLike | None = ..., out: Tensor | None = ..., layout: _layout | None = ..., pin_memory: _bool | None = ..., requires_grad: _bool = ...) -> Tensor: 'A matrix with ones on the diagonal and zeros elsewhere.'
+def feature_alpha_dropout(input: Tensor, p: _float = ..., training: _bool = ...) -> Tensor: '`alpha_dropout` of whole channels.'
 def fill(input: Tensor, value: Tensor | _complex) -> Tensor: 'A tensor like `input` with `value` everywhere.'
 def fill_(input: Tensor, value: Tensor | _complex) -> Tensor: 'Sets every element to `value`.'
 def fix(input: Tensor, *, out: Tensor | None = ...) -> Tensor: 'Rounds towards zero.'
@@ -338,27 +376,37 @@ def fmod(input: Tensor, other: Tensor | _complex, *, out: Tensor | None = ...) -
 def fmod_(input: Tensor, other: Tensor | _complex) -> Tensor: "In place: The remainder with the sign of `input`, as C's `fmod` gives."
 def frac(input: Tensor, *, out: Tensor | None = ...) -> Tensor: 'What is left after `trunc`.'
 def frac_(input: Tensor) -> Tensor: 'In place: What is left after `trunc`.'
+def frexp(input: Tensor, *, out: Sequence[Tensor] | None = ...) -> _frexp_result: 'A mantissa of magnitude in [0.5, 1), and its power of two.'
 def full(size: Sequence[_int] | _int, fill_value: _complex, *, dtype: _dtype | None = ..., device: DeviceLike | None = ..., out: Tensor | None = ..., layout: _layout | None = ..., pin_memory: _bool | None = ..., requires_grad: _bool = ...) -> Tensor: 'A tensor filled with one value.'
 def full_like(input: Tensor, fill_value: _complex, *, dtype: _dtype | None = ..., device: DeviceLike | None = ..., memory_format: _memory_format | None = ..., layout: _layout | None = ..., pin_memory: _bool | None = ..., requires_grad: _bool = ...) -> Tensor: 'A tensor like `input`, filled with one value.'
 def gather(input: Tensor, dim: _int, index: Tensor, *, sparse_grad: _bool = ..., out: Tensor | None = ...) -> Tensor: 'The elements at `index` along `dim`, and at their own position along the others.'
+def gcd(input: Tensor, other: Tensor, *, out: Tensor | None = ...) -> Tensor: 'The greatest common divisor.'
+def gcd_(input: Tensor, other: Tensor) -> Tensor: 'In place: The greatest common divisor.'
 def ge(input: Tensor, other: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: 'Where `input >= other`.'
 def ge_(input: Tensor, other: Tensor | _complex) -> Tensor: 'In place: Where `input >= other`.'
 def geqrf(input: Tensor, *, out: Sequence[Tensor] | None = ...) -> _geqrf_result: 'The QR factorisation as Householder reflectors, packed as in LAPACK.'
 def ger(input: Tensor, vec2: Tensor, *, out: Tensor | None = ...) -> Tensor: "The matrix of the products of two vectors' elements."
 def get_default_dtype() -> _dtype: "The dtype that Python's floats become."
 def get_num_threads() -> _int: 'The number of threads that the CPU device uses.'
+def gradient(input: Tensor, *, spacing: Any | None = ..., dim: Sequence[_int] | _int | None = ..., edge_order: _int = ...) -> tuple[Tensor, ...]: 'The slopes along each of `dim`, given steps or coordinates.'
 def greater(input: Tensor, other: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: 'Where `input > other`.'
 def greater_(input: Tensor, other: Tensor | _complex) -> Tensor: 'In place: Where `input > other`.'
 def greater_equal(input: Tensor, other: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: 'Where `input >= other`.'
 def greater_equal_(input: Tensor, other: Tensor | _complex) -> Tensor: 'In place: Where `input >= other`.'
+def grid_sampler(input: Tensor, grid: Tensor, interpolation_mode: _int, padding_mode: _int, align_corners: _bool) -> Tensor: '`grid_sample`, with its modes given by number.'
+def grid_sampler_2d(input: Tensor, grid: Tensor, interpolation_mode: _int, padding_mode: _int, align_corners: _bool) -> Tensor: '`grid_sample`, with its modes given by number.'
+def grid_sampler_3d(input: Tensor, grid: Tensor, interpolation_mode: _int, padding_mode: _int, align_corners: _bool) -> Tensor: '`grid_sample`, with its modes given by number.'
 def group_norm(input: Tensor, num_groups: _int, weight: Tensor | None = ..., bias: Tensor | None = ..., eps: _float = ...) -> Tensor: 'Normalises each group of channels, then scales and shifts each channel.'
 def gt(input: Tensor, other: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: 'Where `input > other`.'
 def gt_(input: Tensor, other: Tensor | _complex) -> Tensor: 'In place: Where `input > other`.'
-def hamming_window(window_length: _int, periodic: _bool = ..., alpha: _float = ..., beta: _float = ..., *, dtype: _dtype | None = ..., device: DeviceLike | None = ..., layout: _layout | None = ..., pin_memory: _bool | None = ..., requires_grad: _bool = ...) -> Tensor: 'The window `alpha - beta * cos(2πt)`.'
-def hann_window(window_length: _int, periodic: _bool = ..., *, dtype: _dtype | None = ..., device: DeviceLike | None = ..., layout: _layout | None = ..., pin_memory: _bool | None = ..., requires_grad: _bool = ...) -> Tensor: 'A raised cosine that falls to 0.'
+def hamming_window(window_length: _int, periodic: _bool = ..., alpha: _float = ..., beta: _float = ..., *, dtype: _dtype | None = ..., device: DeviceLike | None = ..., layout: _layout | None = ..., pin_memory: _bool | None = ..., requires_grad: _bool = ...) -> Tensor: "Hamming's window."
+def hann_window(window_length: _int, periodic: _bool = ..., *, dtype: _dtype | None = ..., device: DeviceLike | None = ..., layout: _layout | None = ..., pin_memory: _bool | None = ..., requires_grad: _bool = ...) -> Tensor: "Hann's window."
 def hardshrink(input: Tensor, lambd: _float = ...) -> Tensor: 'Zero within `lambd` of zero, and `x` elsewhere.'
 def heaviside(input: Tensor, values: Tensor, *, out: Tensor | None = ...) -> Tensor: '0 below zero, 1 above it, and `values` at zero.'
 def heaviside_(input: Tensor, values: Tensor) -> Tensor: 'In place: 0 below zero, 1 above it, and `values` at zero.'
+def histc(input: Tensor, bins: _int = ..., min: _float = ..., max: _float = ..., *, out: Tensor | None = ...) -> Tensor: 'The counts in even bins from `min` to `max`, or if those are equal over all values.'
+def histogram(input: Tensor, bins: Any = ..., *, range: Sequence[_float] | _float | None = ..., weight: Tensor | None = ..., density: _bool = ..., out: Sequence[Tensor] | None = ...) -> _histogram_result: 'The counts in a number of even bins, or between given edges; and the edges.'
+def histogramdd(input: Tensor, bins: Any, range: Sequence[_float] | _float | None = ..., weight: Tensor | None = ..., density: _bool = ...) -> _histogramdd_result: 'The histogram of points whose coordinates are the last dimension, and its edges.'
 @overload
 def hsplit(input: Tensor, sections: _int) -> tuple[Tensor, ...]: 'Splits into equal blocks of columns, or at `indices`.'
 @overload
@@ -366,6 +414,12 @@ def hsplit(input: Tensor, indices: Sequence[_int] | _int) -> tuple[Tensor, ...]:
 def hstack(tensors: Sequence[Tensor], *, out: Tensor | None = ...) -> Tensor: 'Joins vectors end to end, and other tensors along dimension 1.'
 def hypot(input: Tensor, other: Tensor, *, out: Tensor | None = ...) -> Tensor: '`sqrt(input² + other²)`, without overflow.'
 def hypot_(input: Tensor, other: Tensor) -> Tensor: 'In place: `sqrt(input² + other²)`, without overflow.'
+def i0(input: Tensor, *, out: Tensor | None = ...) -> Tensor: 'The modified Bessel function of the first kind and order 0.'
+def i0_(input: Tensor) -> Tensor: 'In place: The modified Bessel function of the first kind and order 0.'
+def igamma(input: Tensor, other: Tensor, *, out: Tensor | None = ...) -> Tensor: 'The regularised lower incomplete gamma function.'
+def igamma_(input: Tensor, other: Tensor) -> Tensor: 'In place: The regularised lower incomplete gamma function.'
+def igammac(input: Tensor, other: Tensor, *, out: Tensor | None = ...) -> Tensor: 'The regularised upper incomplete gamma function.'
+def igammac_(input: Tensor, other: Tensor) -> Tensor: 'In place: The regularised upper incomplete gamma function.'
 def imag(input: Tensor) -> Tensor: 'A view of the imaginary parts.'
 def index_add(input: Tensor, dim: _int, index: Tensor, source: Tensor, *, alpha: _complex = ..., out: Tensor | None = ...) -> Tensor: 'Adds the slices of `source`, times `alpha`, to those that `index` names.'
 def index_copy(input: Tensor, dim: _int, index: Tensor, source: Tensor, *, out: Tensor | None = ...) -> Tensor: 'Replaces the slices that `index` names by those of `source`.'
@@ -395,9 +449,12 @@ def isneginf(input: Tensor, *, out: Tensor | None = ...) -> Tensor: 'Where an el
 def isposinf(input: Tensor, *, out: Tensor | None = ...) -> Tensor: 'Where an element is positive infinity.'
 def isreal(input: Tensor) -> Tensor: 'Where an element has no imaginary part.'
 def istft(input: Tensor, n_fft: _int, hop_length: _int | None = ..., win_length: _int | None = ..., window: Tensor | None = ..., center: _bool = ..., normalized: _bool = ..., onesided: _bool | None = ..., length: _int | None = ..., return_complex: _bool = ...) -> Tensor: 'The signal whose `stft` is nearest to `input`.'
+def kaiser_window(window_length: _int, periodic: _bool = ..., beta: _float = ..., *, dtype: _dtype | None = ..., device: DeviceLike | None = ..., layout: _layout | None = ..., pin_memory: _bool | None = ..., requires_grad: _bool = ...) -> Tensor: "Kaiser's window."
 def kron(input: Tensor, other: Tensor, *, out: Tensor | None = ...) -> Tensor: 'The Kronecker product.'
 def kthvalue(input: Tensor, k: _int, dim: _int = ..., keepdim: _bool = ..., *, out: Sequence[Tensor] | None = ...) -> _kthvalue_result: 'The `k`-th smallest value along `dim`, and its index.'
 def layer_norm(input: Tensor, normalized_shape: Sequence[_int] | _int, weight: Tensor | None = ..., bias: Tensor | None = ..., eps: _float = ...) -> Tensor: 'Gives the last dimensions mean 0 and variance 1, then scales and shifts them.'
+def lcm(input: Tensor, other: Tensor, *, out: Tensor | None = ...) -> Tensor: 'The least common multiple.'
+def lcm_(input: Tensor, other: Tensor) -> Tensor: 'In place: The least common multiple.'
 def ldexp(input: Tensor, other: Tensor, *, out: Tensor | None = ...) -> Tensor: '`input * 2 ** other`.'
 def ldexp_(input: Tensor, other: Tensor) -> Tensor: 'In place: `input * 2 ** other`.'
 def le(input: Tensor, other: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: 'Where `input <= other`.'
@@ -408,6 +465,8 @@ def less(input: Tensor, other: Tensor | _complex, *, out: Tensor | None = ...) -
 def less_(input: Tensor, other: Tensor | _complex) -> Tensor: 'In place: Where `input < other`.'
 def less_equal(input: Tensor, other: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: 'Where `input <= other`.'
 def less_equal_(input: Tensor, other: Tensor | _complex) -> Tensor: 'In place: Where `input <= other`.'
+def lgamma(input: Tensor, *, out: Tensor | None = ...) -> Tensor: 'The logarithm of the magnitude of the gamma function.'
+def lgamma_(input: Tensor) -> Tensor: 'In place: The logarithm of the magnitude of the gamma function.'
 def linspace(start: Tensor | _complex, end: Tensor | _complex, steps: _int, *, dtype: _dtype | None = ..., device: DeviceLike | None = ..., out: Tensor | None = ..., layout: _layout | None = ..., pin_memory: _bool | None = ..., requires_grad: _bool = ...) -> Tensor: '`steps` evenly spaced values from `start` to `end`.'
 def log(input: Tensor, *, out: Tensor | None = ...) -> Tensor: 'The natural logarithm.'
 def log10(input: Tensor, *, out: Tensor | None = ...) -> Tensor: 'The logarithm to base 10.'
@@ -482,6 +541,8 @@ def mul(input: Tensor | _complex, other: Tensor | _complex, *, out: Tensor | Non
 def multinomial(input: Tensor, num_samples: _int, replacement: _bool = ..., *, generator: Generator | Handle | None = ..., out: Tensor | None = ...) -> Tensor: 'Indices drawn from each row of weights.'
 def multiply(input: Tensor | _complex, other: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: '`input * other`.'
 def mv(input: Tensor, vec: Tensor, *, out: Tensor | None = ...) -> Tensor: 'The product of a matrix and a vector.'
+def mvlgamma(input: Tensor, p: _int, *, out: Tensor | None = ...) -> Tensor: 'The logarithm of the multivariate gamma function of dimension `p`.'
+def mvlgamma_(input: Tensor, p: _int) -> Tensor: 'In place: The logarithm of the multivariate gamma function of dimension `p`.'
 def nan_to_num(input: Tensor, nan: _float | None = ..., posinf: _float | None = ..., neginf: _float | None = ..., *, out: Tensor | None = ...) -> Tensor: "Replaces NaN and the infinities; by default with 0 and the dtype's extremes."
 def nan_to_num_(input: Tensor, nan: _float | None = ..., posinf: _float | None = ..., neginf: _float | None = ...) -> Tensor: "In place: Replaces NaN and the infinities; by default with 0 and the dtype's extremes."
 def nanmean(input: Tensor, dim: Sequence[_int] | _int | None = ..., keepdim: _bool = ..., *, dtype: _dtype | None = ..., out: Tensor | None = ...) -> Tensor: 'The mean of the elements that are not NaN.'
@@ -493,16 +554,20 @@ def nanquantile(input: Tensor, q: Tensor | _complex, dim: _int | None = ..., kee
 def nansum(input: Tensor, dim: Sequence[_int] | _int | None = ..., keepdim: _bool = ..., *, dtype: _dtype | None = ..., out: Tensor | None = ...) -> Tensor: 'The sum, with NaN counted as zero.'
 def narrow(input: Tensor, dim: _int, start: _int, length: _int) -> Tensor: 'A view of `length` elements along `dim`, from `start`.'
 def narrow_copy(input: Tensor, dim: _int, start: _int, length: _int, *, out: Tensor | None = ...) -> Tensor: 'A copy of what `narrow` views.'
+def native_channel_shuffle(input: Tensor, groups: _int) -> Tensor: 'Deals the channels out of their groups in turn.'
 def ne(input: Tensor, other: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: 'Where `input != other`.'
 def ne_(input: Tensor, other: Tensor | _complex) -> Tensor: 'In place: Where `input != other`.'
 def neg(input: Tensor, *, out: Tensor | None = ...) -> Tensor: '`-input`.'
 def neg_(input: Tensor) -> Tensor: 'In place: `-input`.'
 def negative(input: Tensor, *, out: Tensor | None = ...) -> Tensor: '`-input`.'
 def negative_(input: Tensor) -> Tensor: 'In place: `-input`.'
+def nextafter(input: Tensor, other: Tensor, *, out: Tensor | None = ...) -> Tensor: 'The next float after `input`, towards `other`.'
+def nextafter_(input: Tensor, other: Tensor) -> Tensor: 'In place: The next float after `input`, towards `other`.'
 @overload
 def nonzero(input: Tensor, *, out: Tensor | None = ...) -> Tensor: 'The coordinates of the nonzero elements: as rows, or as one vector for each dimension.'
 @overload
 def nonzero(input: Tensor, *, as_tuple: _bool) -> Any: ...
+def nonzero_static(input: Tensor, *, size: _int, fill_value: _int = ..., out: Tensor | None = ...) -> Tensor: 'The first `size` rows of `nonzero`, filled up with `fill_value`.'
 def norm(input: Tensor, p: Any = ..., dim: Sequence[_int] | _int | None = ..., keepdim: _bool = ..., *, dtype: _dtype | None = ..., out: Tensor | None = ...) -> Tensor: 'The `p`-norm of the elements over `dim`, or over everything.'
 @overload
 def normal(mean: _float, std: _float, size: Sequence[_int] | _int, *, generator: Generator | Handle | None = ..., dtype: _dtype | None = ..., device: DeviceLike | None = ..., out: Tensor | None = ..., layout: _layout | None = ..., pin_memory: _bool | None = ..., requires_grad: _bool = ...) -> Tensor: 'Normal values with the given means and standard deviations.'
@@ -520,11 +585,15 @@ def orgqr(input: Tensor, input2: Tensor, *, out: Tensor | None = ...) -> Tensor:
 def ormqr(input: Tensor, input2: Tensor, input3: Tensor, left: _bool = ..., transpose: _bool = ..., *, out: Tensor | None = ...) -> Tensor: 'Multiplies `input3` by the product of packed Householder reflectors.'
 def outer(input: Tensor, vec2: Tensor, *, out: Tensor | None = ...) -> Tensor: "The matrix of the products of two vectors' elements."
 def pairwise_distance(x1: Tensor, x2: Tensor, p: _float = ..., eps: _float = ..., keepdim: _bool = ...) -> Tensor: 'The `p`-norm of `x1 - x2 + eps` along the last dimension.'
+def pdist(input: Tensor, p: _float = ...) -> Tensor: 'The `p`-norm distance of each pair of rows.'
 def permute(input: Tensor, dims: Sequence[_int] | _int) -> Tensor: 'Puts the dimensions in the order `dims`.'
+def permute_copy(input: Tensor, dims: Sequence[_int] | _int, *, out: Tensor | None = ...) -> Tensor: '`permute`, as a copy.'
 def pinverse(input: Tensor, rcond: _float = ...) -> Tensor: 'The older spelling of `linalg.pinv`.'
 def pixel_shuffle(input: Tensor, upscale_factor: _int) -> Tensor: 'Moves channels into blocks of pixels.'
 def pixel_unshuffle(input: Tensor, downscale_factor: _int) -> Tensor: 'Moves blocks of pixels into channels.'
+def poisson(input: Tensor, generator: Generator | Handle | None = ...) -> Tensor: 'Poisson counts with the rates in `input`.'
 def polar(abs: Tensor, angle: Tensor, *, out: Tensor | None = ...) -> Tensor: '`abs * exp(angle * i)`.'
+def polygamma(n: _int, input: Tensor, *, out: Tensor | None = ...) -> Tensor: 'The `n`-th derivative of `digamma`.'
 def positive(input: Tensor) -> Tensor: 'The tensor itself.'
 @overload
 def pow(input: Tensor, exponent: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: '`input` to the power of `exponent`.'
@@ -569,6 +638,8 @@ def remainder(input: Tensor, other: Tensor | _complex, *, out: Tensor | None = .
 @overload
 def remainder(input: _complex, other: Tensor, *, out: Tensor | None = ...) -> Tensor: ...
 def remainder_(input: Tensor, other: Tensor | _complex) -> Tensor: "In place: The remainder with the sign of `other`, as Python's `%` gives."
+def renorm(input: Tensor, p: _float, dim: _int, maxnorm: _float, *, out: Tensor | None = ...) -> Tensor: 'Scales down each slice along `dim` whose `p`-norm is above `maxnorm`.'
+def renorm_(input: Tensor, p: _float, dim: _int, maxnorm: _float) -> Tensor: 'In place: Scales down each slice along `dim` whose `p`-norm is above `maxnorm`.'
 @overload
 def repeat_interleave(input: Tensor, repeats: Tensor, dim: _int | None = ..., *, output_size: _int | None = ...) -> Tensor: 'Repeats each slice along `dim`, or each element, several times in a row.'
 @overload
@@ -586,6 +657,8 @@ def rot90(input: Tensor, k: _int = ..., dims: Sequence[_int] | _int = ...) -> Te
 def round(input: Tensor, *, decimals: _int = ..., out: Tensor | None = ...) -> Tensor: 'Rounds to `decimals` places; halves go to the even neighbour.'
 def round_(input: Tensor, *, decimals: _int = ...) -> Tensor: 'In place: Rounds to `decimals` places; halves go to the even neighbour.'
 def row_stack(tensors: Sequence[Tensor], *, out: Tensor | None = ...) -> Tensor: 'Joins along dimension 0, with vectors as rows.'
+def rrelu(input: Tensor, lower: _float = ..., upper: _float = ..., training: _bool = ...) -> Tensor: 'A leaky ReLU whose slopes are random in training.'
+def rrelu_(input: Tensor, lower: _float = ..., upper: _float = ..., training: _bool = ...) -> Tensor: 'In place: A leaky ReLU whose slopes are random in training.'
 def rsqrt(input: Tensor, *, out: Tensor | None = ...) -> Tensor: '`1 / sqrt(input)`.'
 def rsqrt_(input: Tensor) -> Tensor: 'In place: `1 / sqrt(input)`.'
 def rsub(input: Tensor, other: Tensor | _complex, *, alpha: _complex = ...) -> Tensor: '`other - alpha * input`.'
@@ -607,6 +680,7 @@ def scatter_reduce(input: Tensor, dim: _int, index: Tensor, src: Tensor, reduce:
 def scatter_reduce_(input: Tensor, dim: _int, index: Tensor, src: Tensor, reduce: str, *, include_self: _bool = ...) -> Tensor: 'In place: Combines `src` into `index` along `dim` by "sum", "prod", "mean", "amax" or "amin".'
 def searchsorted(sorted_sequence: Tensor, input: Tensor | _complex, *, out_int32: _bool = ..., right: _bool = ..., side: str | None = ..., sorter: Tensor | None = ..., out: Tensor | None = ...) -> Tensor: 'Where each value would go in its sorted row.'
 def select(input: Tensor, dim: _int, index: _int) -> Tensor: 'A view of one position along `dim`, without that dimension.'
+def select_copy(input: Tensor, dim: _int, index: _int, *, out: Tensor | None = ...) -> Tensor: '`select`, as a copy.'
 def select_scatter(input: Tensor, src: Tensor, dim: _int, index: _int) -> Tensor: 'Replaces place `index` along `dim` by `src`.'
 def selu(input: Tensor) -> Tensor: 'The scaled ELU that keeps a mean of 0 and a variance of 1.'
 def selu_(input: Tensor) -> Tensor: 'In place: The scaled ELU that keeps a mean of 0 and a variance of 1.'
@@ -625,6 +699,7 @@ def sinc(input: Tensor, *, out: Tensor | None = ...) -> Tensor: '`sin(π input) 
 def sinc_(input: Tensor) -> Tensor: 'In place: `sin(π input) / (π input)`, and 1 at 0.'
 def sinh(input: Tensor, *, out: Tensor | None = ...) -> Tensor: 'The hyperbolic sine.'
 def sinh_(input: Tensor) -> Tensor: 'In place: The hyperbolic sine.'
+def slice_copy(input: Tensor, dim: _int = ..., start: _int | None = ..., end: _int | None = ..., step: _int = ..., *, out: Tensor | None = ...) -> Tensor: 'A slice along `dim`, as a copy.'
 def slice_scatter(input: Tensor, src: Tensor, dim: _int = ..., start: _int | None = ..., end: _int | None = ..., step: _int = ..., *, out: Tensor | None = ...) -> Tensor: 'Replaces a slice along `dim` by `src`.'
 def slogdet(input: Tensor, *, out: Sequence[Tensor] | None = ...) -> _slogdet_result: 'The sign of the determinant, and the logarithm of its absolute value.'
 def softmax(input: Tensor, dim: _int, dtype: _dtype | None = ..., *, out: Tensor | None = ...) -> Tensor: 'Exponentials that sum to 1 along `dim`.'
@@ -633,7 +708,9 @@ def sort(input: Tensor, dim: _int = ..., descending: _bool = ..., *, stable: _bo
 def split(tensor: Tensor, split_size_or_sections: _int, dim: _int = ...) -> tuple[Tensor, ...]: 'Views along `dim` of one length, or of each of the lengths listed.'
 @overload
 def split(tensor: Tensor, split_size_or_sections: Sequence[_int] | _int, dim: _int = ...) -> tuple[Tensor, ...]: ...
+def split_copy(input: Tensor, split_size: _int, dim: _int = ..., *, out: Sequence[Tensor] | None = ...) -> tuple[Tensor, ...]: '`split`, as copies.'
 def split_with_sizes(input: Tensor, split_sizes: Sequence[_int] | _int, dim: _int = ...) -> tuple[Tensor, ...]: 'Views along `dim` of each of the lengths listed.'
+def split_with_sizes_copy(input: Tensor, split_sizes: Sequence[_int] | _int, dim: _int = ..., *, out: Sequence[Tensor] | None = ...) -> tuple[Tensor, ...]: '`split_with_sizes`, as copies.'
 def sqrt(input: Tensor, *, out: Tensor | None = ...) -> Tensor: 'The square root.'
 def sqrt_(input: Tensor) -> Tensor: 'In place: The square root.'
 def square(input: Tensor, *, out: Tensor | None = ...) -> Tensor: '`input * input`.'
@@ -642,6 +719,7 @@ def square_(input: Tensor) -> Tensor: 'In place: `input * input`.'
 def squeeze(input: Tensor) -> Tensor: 'Drops the dimensions of size 1, or those of them in `dim`.'
 @overload
 def squeeze(input: Tensor, dim: Sequence[_int] | _int) -> Tensor: ...
+def squeeze_copy(input: Tensor, dim: Sequence[_int] | _int | None = ..., *, out: Tensor | None = ...) -> Tensor: '`squeeze`, as a copy.'
 def stack(tensors: Sequence[Tensor], dim: _int = ..., *, out: Tensor | None = ...) -> Tensor: 'Joins tensors of one shape along a new dimension.'
 @overload
 def std(input: Tensor, dim: Sequence[_int] | _int | None = ..., unbiased: _bool = ..., keepdim: _bool = ..., *, correction: _float | None = ..., out: Tensor | None = ...) -> Tensor: "The standard deviation; by default with Bessel's correction."
@@ -659,6 +737,7 @@ def svd(input: Tensor, some: _bool = ..., compute_uv: _bool = ..., *, out: Seque
 def swapaxes(input: Tensor, axis0: _int, axis1: _int) -> Tensor: 'Swaps two dimensions.'
 def swapdims(input: Tensor, dim0: _int, dim1: _int) -> Tensor: 'Swaps two dimensions.'
 def t(input: Tensor) -> Tensor: 'The transpose of a matrix.'
+def t_copy(input: Tensor, *, out: Tensor | None = ...) -> Tensor: '`t`, as a copy.'
 def take(input: Tensor, index: Tensor, *, out: Tensor | None = ...) -> Tensor: 'The elements at `index` in the flattened tensor.'
 def take_along_dim(input: Tensor, indices: Tensor, dim: _int | None = ..., *, out: Tensor | None = ...) -> Tensor: 'Like `gather`, with broadcasting; without `dim`, from the flattened tensor.'
 def tan(input: Tensor, *, out: Tensor | None = ...) -> Tensor: 'The tangent.'
@@ -678,6 +757,15 @@ def tile(input: Tensor, dims: Sequence[_int] | _int) -> Tensor: 'Like `repeat`, 
 def topk(input: Tensor, k: _int, dim: _int = ..., largest: _bool = ..., sorted: _bool = ..., *, out: Sequence[Tensor] | None = ...) -> _topk_result: 'The `k` largest or smallest values along `dim`, always in order, and their indices.'
 def trace(input: Tensor) -> Tensor: "The sum of a matrix's diagonal."
 def transpose(input: Tensor, dim0: _int, dim1: _int) -> Tensor: 'Swaps two dimensions.'
+def transpose_copy(input: Tensor, dim0: _int, dim1: _int, *, out: Tensor | None = ...) -> Tensor: '`transpose`, as a copy.'
+@overload
+def trapezoid(y: Tensor, x: Tensor, *, dim: _int = ...) -> Tensor: 'The integral along `dim` by the trapezoidal rule, at coordinates `x` or in steps of `dx`.'
+@overload
+def trapezoid(y: Tensor, *, dx: _complex = ..., dim: _int = ...) -> Tensor: ...
+@overload
+def trapz(y: Tensor, x: Tensor, *, dim: _int = ...) -> Tensor: 'The integral along `dim` by the trapezoidal rule, at coordinates `x` or in steps of `dx`.'
+@overload
+def trapz(y: Tensor, *, dx: _complex = ..., dim: _int = ...) -> Tensor: ...
 def triangular_solve(input: Tensor, A: Tensor, upper: _bool = ..., transpose: _bool = ..., unitriangular: _bool = ..., *, out: Sequence[Tensor] | None = ...) -> _triangular_solve_result: 'The older spelling of `linalg.solve_triangular`.'
 def tril(input: Tensor, diagonal: _int = ..., *, out: Tensor | None = ...) -> Tensor: 'Zeroes what lies above a diagonal of each matrix.'
 def tril_(input: Tensor, diagonal: _int = ...) -> Tensor: 'In place: Zeroes what lies above a diagonal of each matrix.'
@@ -690,10 +778,17 @@ def true_divide_(input: Tensor, other: Tensor | _complex) -> Tensor: 'In place: 
 def trunc(input: Tensor, *, out: Tensor | None = ...) -> Tensor: 'Rounds towards zero.'
 def trunc_(input: Tensor) -> Tensor: 'In place: Rounds towards zero.'
 def unbind(input: Tensor, dim: _int = ...) -> tuple[Tensor, ...]: 'A view of each position along `dim`, without that dimension.'
+def unbind_copy(input: Tensor, dim: _int = ..., *, out: Sequence[Tensor] | None = ...) -> tuple[Tensor, ...]: '`unbind`, as copies.'
 def unflatten(input: Tensor, dim: _int, sizes: Sequence[_int] | _int) -> Tensor: 'Splits one dimension into several.'
+def unfold_copy(input: Tensor, dimension: _int, size: _int, step: _int, *, out: Tensor | None = ...) -> Tensor: '`Tensor.unfold`, as a copy.'
 def unique(input: Tensor, sorted: _bool = ..., return_inverse: _bool = ..., return_counts: _bool = ..., dim: _int | None = ...) -> Any: 'The distinct values, always sorted, and on request the inverse mapping and the counts.'
 def unique_consecutive(input: Tensor, return_inverse: _bool = ..., return_counts: _bool = ..., dim: _int | None = ...) -> Any: 'One of each run of equal values, and on request the inverse mapping and the counts.'
+def unravel_index(indices: Tensor, shape: Sequence[_int] | _int) -> tuple[Tensor, ...]: 'The coordinates in `shape` of row-major positions.'
+def unsafe_chunk(input: Tensor, chunks: _int, dim: _int = ...) -> tuple[Tensor, ...]: 'At most `chunks` views of equal length along `dim`.'
+def unsafe_split(input: Tensor, split_size: _int, dim: _int = ...) -> tuple[Tensor, ...]: 'Views along `dim` of one length, or of each of the lengths listed.'
+def unsafe_split_with_sizes(input: Tensor, split_sizes: Sequence[_int] | _int, dim: _int = ...) -> tuple[Tensor, ...]: 'Views along `dim` of each of the lengths listed.'
 def unsqueeze(input: Tensor, dim: _int) -> Tensor: 'Inserts a dimension of size 1.'
+def unsqueeze_copy(input: Tensor, dim: _int, *, out: Tensor | None = ...) -> Tensor: '`unsqueeze`, as a copy.'
 def vander(x: Tensor, N: _int | None = ..., increasing: _bool = ...) -> Tensor: 'The Vandermonde matrix of a vector.'
 @overload
 def var(input: Tensor, dim: Sequence[_int] | _int | None = ..., unbiased: _bool = ..., keepdim: _bool = ..., *, correction: _float | None = ..., out: Tensor | None = ...) -> Tensor: "The variance; by default with Bessel's correction."
@@ -705,7 +800,13 @@ def var_mean(input: Tensor, dim: Sequence[_int] | _int | None = ..., unbiased: _
 def var_mean(input: Tensor, unbiased: _bool) -> tuple[Tensor, Tensor]: ...
 def vdot(input: Tensor, other: Tensor, *, out: Tensor | None = ...) -> Tensor: '`dot`, with the first vector conjugated.'
 def view_as_complex(input: Tensor) -> Tensor: 'A complex view of a tensor whose last dimension holds the two parts.'
+def view_as_complex_copy(input: Tensor, *, out: Tensor | None = ...) -> Tensor: '`view_as_complex`, as a copy.'
 def view_as_real(input: Tensor) -> Tensor: 'A real view with a last dimension for the two parts.'
+def view_as_real_copy(input: Tensor, *, out: Tensor | None = ...) -> Tensor: '`view_as_real`, as a copy.'
+@overload
+def view_copy(input: Tensor, size: Sequence[_int] | _int, *, out: Tensor | None = ...) -> Tensor: '`view`, as a copy.'
+@overload
+def view_copy(input: Tensor, dtype: _dtype, *, out: Tensor | None = ...) -> Tensor: ...
 @overload
 def vsplit(input: Tensor, sections: _int) -> tuple[Tensor, ...]: 'Splits into equal blocks of rows, or at `indices`.'
 @overload

@@ -91,6 +91,16 @@ ops! {
             let options = AttentionOptions { mask: attn_mask, dropout: dropout_p, causal: is_causal, scale, grouped_queries: enable_gqa };
             query.scaled_dot_product_attention(key, value, options)
         };
+    /// A leaky ReLU whose slopes are random in training.
+    rrelu(input: &Tensor, lower: f64 = 0.125, upper: f64 = 0.3333333333333333, training: bool = false)
+        [torch functional inplace inplace_argument] => input.rrelu(lower, upper, training);
+    /// Dropout that keeps the mean and variance of SELU's outputs.
+    alpha_dropout(input: &Tensor, p: f64 = 0.5, training: bool = false) [torch functional inplace_argument] => input.alpha_dropout(p, training, false);
+    /// `alpha_dropout` of whole channels.
+    feature_alpha_dropout(input: &Tensor, p: f64 = 0.5, training: bool = false) [torch functional inplace_argument] => input.alpha_dropout(p, training, true);
+    /// A differentiable sample from logits. `eps` has no effect, in PyTorch either.
+    gumbel_softmax(logits: &Tensor, tau: Operand = 1, hard: bool = false, eps: f64 = 1e-10, dim: i64 = -1) [functional]
+        => Ok(eps).and_then(|_| logits.gumbel_softmax(tau, hard, dim));
 }
 
 fn cast(input: &Tensor, dtype: Option<DType>) -> Result<Tensor> {

@@ -102,6 +102,14 @@ ops! {
     clamp_min(input: &Tensor, min: Operand) [torch method inplace out] => input.clamp_min(min);
     /// Lowers each element to at most `max`.
     clamp_max(input: &Tensor, max: Operand) [torch method inplace out] => input.clamp_max(max);
+    /// The greatest common divisor.
+    gcd(input: &Tensor, other: &Tensor) [torch method inplace out] => input.gcd(other);
+    /// The least common multiple.
+    lcm(input: &Tensor, other: &Tensor) [torch method inplace out] => input.lcm(other);
+    /// The next float after `input`, towards `other`.
+    nextafter(input: &Tensor, other: &Tensor) [torch method inplace out] => input.nextafter(other);
+    /// A mantissa of magnitude in [0.5, 1), and its power of two.
+    frexp(input: &Tensor) -> (mantissa, exponent) [torch method out] => input.frexp();
 }
 
 fn divide(a: Operand, b: Operand, rounding_mode: Option<&str>) -> Result<Tensor> {

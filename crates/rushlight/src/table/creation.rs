@@ -99,6 +99,10 @@ ops! {
         => input.diag_embed(offset, dim1, dim2);
     /// A matrix with the given matrices along its diagonal.
     block_diag(tensors: &[Tensor] = []) [torch variadic] => Tensor::block_diag(tensors);
+    /// Fills the main diagonal.
+    fill_diagonal_(input: &Tensor, fill_value: Scalar, wrap: bool = false) [method] => input.fill_diagonal_(fill_value, wrap);
+    /// Every choice of `r` elements of a vector, as the rows of a matrix.
+    combinations(input: &Tensor, r: i64 = 2, with_replacement: bool = false) [torch] => input.combinations(r, with_replacement);
 }
 
 pub(super) fn or_default(dtype: Option<DType>) -> DType {

@@ -1,4 +1,4 @@
-//! Fourier transforms, their frequencies, and windows.
+//! Fourier transforms and their frequencies.
 
 use super::creation::or_default;
 use super::joining::padding_mode;
@@ -84,19 +84,6 @@ ops! {
         center: bool = true, normalized: bool = false, onesided: Option<bool> = None, length: Option<i64> = None, return_complex: bool = false,
     ) [torch method reads]
         => input.istft(Frames { n_fft, hop_length, win_length, window, center, normalized, onesided }, length, return_complex);
-
-    /// A raised cosine that falls to 0.
-    hann_window(window_length: i64, periodic: bool = true; dtype: Option<DType> = None, device: Device = None) [torch factory]
-        => Tensor::window(Taper::Cosines(&[0.5, -0.5]), window_length, periodic, or_default(dtype), device);
-    /// The window `alpha - beta * cos(2πt)`.
-    hamming_window(window_length: i64, periodic: bool = true, alpha: f64 = 0.54, beta: f64 = 0.46; dtype: Option<DType> = None, device: Device = None) [torch factory]
-        => Tensor::window(Taper::Cosines(&[alpha, -beta]), window_length, periodic, or_default(dtype), device);
-    /// Blackman's window of three cosines.
-    blackman_window(window_length: i64, periodic: bool = true; dtype: Option<DType> = None, device: Device = None) [torch factory]
-        => Tensor::window(Taper::Cosines(&[0.42, -0.5, 0.08]), window_length, periodic, or_default(dtype), device);
-    /// A triangular window.
-    bartlett_window(window_length: i64, periodic: bool = true; dtype: Option<DType> = None, device: Device = None) [torch factory]
-        => Tensor::window(Taper::Bartlett, window_length, periodic, or_default(dtype), device);
 }
 
 fn scaling(norm: Option<&str>) -> Result<FftNorm> {

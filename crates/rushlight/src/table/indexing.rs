@@ -93,6 +93,23 @@ ops! {
         input.one_hot(usize::try_from(num_classes).ok())
     };
     one_hot(input: &Tensor) [functional reads] => input.one_hot(None);
+    /// The sum, mean or maximum of each bag of embeddings.
+    embedding_bag(input: &Tensor, weight: &Tensor, offsets: Option<&Tensor> = None, max_norm: Option<f64> = None, norm_type: f64 = 2.0, scale_grad_by_freq: bool = false, mode: &str = "mean", sparse: bool = false, per_sample_weights: Option<&Tensor> = None, include_last_offset: bool = false, padding_idx: Option<i64> = None) [functional] => {
+        dense("embedding_bag", sparse && weight.requires_grad())?;
+        ensure!(matches!(mode, "sum" | "mean" | "max"), Value, "embedding_bag: mode must be sum, mean or max, not {mode:?}");
+        if let Some(max_norm) = max_norm {
+            weight.embedding_renorm_(input, max_norm, norm_type)?;
+        }
+        let reduction = reduction("embedding_bag", mode)?;
+        weight.embedding_bag(input, Bags { offsets, includes_end: include_last_offset, reduction, weights: per_sample_weights, padding: padding_idx, scale_by_frequency: scale_grad_by_freq })
+    };
+    /// A copy with `src` in the place of a strided view.
+    as_strided_scatter(input: &Tensor, src: &Tensor, size: &[i64], stride: &[i64], storage_offset: Option<i64> = None) [torch method]
+        => input.with_part("as_strided_scatter", src, &|x| x.as_strided(size, stride, storage_offset));
+    /// The coordinates in `shape` of row-major positions.
+    unravel_index(indices: &Tensor, shape: &[i64]) -> [Tensor] [torch] => indices.unravel_index(shape);
+    /// The first `size` rows of `nonzero`, filled up with `fill_value`.
+    nonzero_static(input: &Tensor; size: i64, fill_value: i64 = -1) [torch method out] => input.nonzero_static(size, fill_value);
 }
 
 fn dense(op: &str, sparse: bool) -> Result<()> {

@@ -61,6 +61,15 @@ ops! {
             let reduction = chosen(None, None, reduction)?;
             log_probs.ctc_loss(targets, CtcOptions { input_lengths, target_lengths, blank, reduction, zero_infinity })
         };
+    /// Minus the log-likelihood of normal targets.
+    gaussian_nll_loss(input: &Tensor, target: &Tensor, var: Operand, full: bool = false, eps: f64 = 1e-6, reduction: &str = "mean")
+        [functional autocast(float32)] => input.gaussian_nll_loss(target, var, full, eps, chosen(None, None, reduction)?);
+    /// The hinge loss of each listed class against each other one.
+    multilabel_margin_loss(input: &Tensor, target: &Tensor, size_average: Option<bool> = None, reduce: Option<bool> = None, reduction: &str = "mean")
+        [functional autocast(float32)] => input.multilabel_margin_loss(target, chosen(size_average, reduce, reduction)?);
+    /// The binary cross-entropy of logits, averaged over the classes.
+    multilabel_soft_margin_loss(input: &Tensor, target: &Tensor, weight: Option<&Tensor> = None, size_average: Option<bool> = None, reduce: Option<bool> = None, reduction: &str = "mean")
+        [functional autocast(float32)] => input.multilabel_soft_margin_loss(target, weight, chosen(size_average, reduce, reduction)?);
 }
 
 fn lengths(given: &Value<'_>) -> Result<Vec<i64>> {

@@ -56,5 +56,10 @@ families! {
     runtime,
     sorting,
     transforms,
+    special,
+    statistics,
+    tapers,
+    view_copies,
     views,
+    vision,
 }

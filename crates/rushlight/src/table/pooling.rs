@@ -43,6 +43,45 @@ ops! {
     pixel_shuffle(input: &Tensor, upscale_factor: i64) [torch functional] => input.pixel_shuffle(upscale_factor);
     /// Moves blocks of pixels into channels.
     pixel_unshuffle(input: &Tensor, downscale_factor: i64) [torch functional] => input.pixel_unshuffle(downscale_factor);
+    /// The `norm_type`-norm of each window of sequences.
+    lp_pool1d(input: &Tensor, norm_type: f64, kernel_size: &[i64], stride: Option<&[i64]> = None, ceil_mode: bool = false)
+        [functional] => input.lp_pool(1, norm_type, options(kernel_size, stride, &[0], ceil_mode));
+    /// Puts the maxima of sequences back in their places, among zeros.
+    max_unpool1d(input: &Tensor, indices: &Tensor, kernel_size: &[i64], stride: Option<&[i64]> = None, padding: &[i64] = 0, output_size: Option<&[i64]> = None)
+        [functional] => input.max_unpool(1, indices, options(kernel_size, stride, padding, false), output_size);
+    /// `max_pool1d`, with the places of the maxima.
+    max_pool1d_with_indices(input: &Tensor, kernel_size: &[i64], stride: Option<&[i64]> = None, padding: &[i64] = 0, dilation: &[i64] = 1, ceil_mode: bool = false) -> (Tensor, Tensor)
+        [functional] => input.max_pool(1, options(kernel_size, stride, padding, ceil_mode), dilation);
+    /// The `norm_type`-norm of each window of images.
+    lp_pool2d(input: &Tensor, norm_type: f64, kernel_size: &[i64], stride: Option<&[i64]> = None, ceil_mode: bool = false)
+        [functional] => input.lp_pool(2, norm_type, options(kernel_size, stride, &[0], ceil_mode));
+    /// Puts the maxima of images back in their places, among zeros.
+    max_unpool2d(input: &Tensor, indices: &Tensor, kernel_size: &[i64], stride: Option<&[i64]> = None, padding: &[i64] = 0, output_size: Option<&[i64]> = None)
+        [functional] => input.max_unpool(2, indices, options(kernel_size, stride, padding, false), output_size);
+    /// `max_pool2d`, with the places of the maxima.
+    max_pool2d_with_indices(input: &Tensor, kernel_size: &[i64], stride: Option<&[i64]> = None, padding: &[i64] = 0, dilation: &[i64] = 1, ceil_mode: bool = false) -> (Tensor, Tensor)
+        [functional] => input.max_pool(2, options(kernel_size, stride, padding, ceil_mode), dilation);
+    /// The maxima of randomly placed windows of images.
+    fractional_max_pool2d(input: &Tensor, kernel_size: &[i64], output_size: Option<&[i64]> = None, output_ratio: Option<&[f64]> = None, return_indices: bool = false, _random_samples: Option<&Tensor> = None) -> any
+        [functional] => Ok(maxima(input.fractional_max_pool(2, kernel_size, &fraction(input, 2, output_size, output_ratio)?, _random_samples)?, return_indices));
+    /// The `norm_type`-norm of each window of volumes.
+    lp_pool3d(input: &Tensor, norm_type: f64, kernel_size: &[i64], stride: Option<&[i64]> = None, ceil_mode: bool = false)
+        [functional] => input.lp_pool(3, norm_type, options(kernel_size, stride, &[0], ceil_mode));
+    /// Puts the maxima of volumes back in their places, among zeros.
+    max_unpool3d(input: &Tensor, indices: &Tensor, kernel_size: &[i64], stride: Option<&[i64]> = None, padding: &[i64] = 0, output_size: Option<&[i64]> = None)
+        [functional] => input.max_unpool(3, indices, options(kernel_size, stride, padding, false), output_size);
+    /// `max_pool3d`, with the places of the maxima.
+    max_pool3d_with_indices(input: &Tensor, kernel_size: &[i64], stride: Option<&[i64]> = None, padding: &[i64] = 0, dilation: &[i64] = 1, ceil_mode: bool = false) -> (Tensor, Tensor)
+        [functional] => input.max_pool(3, options(kernel_size, stride, padding, ceil_mode), dilation);
+    /// The maxima of randomly placed windows of volumes.
+    fractional_max_pool3d(input: &Tensor, kernel_size: &[i64], output_size: Option<&[i64]> = None, output_ratio: Option<&[f64]> = None, return_indices: bool = false, _random_samples: Option<&Tensor> = None) -> any
+        [functional] => Ok(maxima(input.fractional_max_pool(3, kernel_size, &fraction(input, 3, output_size, output_ratio)?, _random_samples)?, return_indices));
+    /// `interpolate` in mode `"nearest"`.
+    upsample_nearest(input: &Tensor, size: Option<&[i64]> = None, scale_factor: Option<&[f64]> = None)
+        [functional] => input.interpolate(resize(size, scale_factor, None)?, Resampling::Nearest);
+    /// `interpolate` in mode `"bilinear"`, with the corners aligned.
+    upsample_bilinear(input: &Tensor, size: Option<&[i64]> = None, scale_factor: Option<&[f64]> = None)
+        [functional] => input.interpolate(resize(size, scale_factor, None)?, interpolation(input, "bilinear", Some(true), false)?);
 }
 
 fn options<'a>(
@@ -84,6 +123,17 @@ fn sizes(input: &Tensor, rank: usize, output_size: &Value<'_>) -> Result<Vec<i64
     items.iter().zip(-(rank as i64)..).map(size).collect()
 }
 
+fn fraction(input: &Tensor, rank: usize, size: Option<&[i64]>, ratios: Option<&[f64]>) -> Result<Vec<i64>> {
+    let scaled = |(dim, ratio): (i64, &f64)| Ok((input.size(dim)? as f64 * ratio) as i64);
+    match (size, ratios) {
+        (Some(size), _) => Ok(size.to_vec()),
+        (_, Some(ratios)) if [1, rank].contains(&ratios.len()) => {
+            (-(rank as i64)..0).zip(ratios.iter().cycle()).map(scaled).collect()
+        }
+        _ => bail!(Value, "fractional_max_pool{rank}d: needs output_size, or one or {rank} ratios"),
+    }
+}
+
 fn resize<'a>(
     size: Option<&'a [i64]>,
     factors: Option<&'a [f64]>,
@@ -105,12 +155,15 @@ fn interpolation(
     corners: Option<bool>,
     antialias: bool,
 ) -> Result<Resampling> {
-    ensure!(!antialias, NotImplemented, "interpolate: antialias is not implemented");
     let align_corners = corners.unwrap_or(false);
     Ok(match (mode, input.rank()) {
         ("nearest" | "nearest-exact" | "area", _) if corners.is_some() => {
             bail!(Value, "interpolate: align_corners has no meaning in mode '{mode}'")
         }
+        ("bilinear" | "bicubic", 4) if antialias => {
+            Resampling::Antialiased { cubic: mode == "bicubic", align_corners }
+        }
+        _ if antialias => bail!(Value, "interpolate: antialias needs images, and bilinear or bicubic"),
         ("nearest", _) => Resampling::Nearest,
         ("nearest-exact", _) => Resampling::NearestExact,
         ("area", _) => Resampling::Area,

@@ -37,6 +37,12 @@ ops! {
     einsum(equation: &str, operands: &[Tensor]) [torch variadic autocast(lower)] => Tensor::einsum(equation, operands);
     /// Contracts the last `dims` dimensions of `a` with the first of `b`, or two lists of them.
     tensordot(a: &Tensor, b: &Tensor, dims: &Value = 2) [torch out autocast(widest)] => tensordot(a, b, dims);
+    /// `beta * input + alpha * (batch1 @ batch2).sum(0)`.
+    addbmm(input: &Tensor, batch1: &Tensor, batch2: &Tensor; beta: Scalar = 1, alpha: Scalar = 1)
+        [torch method inplace out autocast(lower)] => input.addbmm(batch1, batch2, beta, alpha);
+    /// `beta * input + alpha * outer(vec1, vec2)`.
+    addr(input: &Tensor, vec1: &Tensor, vec2: &Tensor; beta: Scalar = 1, alpha: Scalar = 1)
+        [torch method inplace out autocast(lower)] => input.addr(vec1, vec2, beta, alpha);
 }
 
 fn tensordot(a: &Tensor, b: &Tensor, dims: &Value<'_>) -> Result<Tensor> {

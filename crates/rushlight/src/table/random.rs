@@ -34,13 +34,13 @@ ops! {
     /// Normal values with the given means and standard deviations.
     normal(mean: f64, std: f64, size: &[i64]; generator: Option<&Generator> = None, dtype: Option<DType> = None, device: Device = None) [torch factory out]
         => drawn(blank(size, dtype, device), &|out| out.normal_(mean, std, generator));
-    normal(mean: Operand, std: Operand = 1.0; generator: Option<&Generator> = None) [torch out reads]
+    normal(mean: Operand, std: Operand = 1.0; generator: Option<&Generator> = None) [torch out]
         => Tensor::normal(mean, std, generator);
     /// Ones with the probabilities in `input`, or with probability `p`, and otherwise zeros.
-    bernoulli(input: &Tensor, p: Option<f64> = None; generator: Option<&Generator> = None) [torch method out reads]
+    bernoulli(input: &Tensor, p: Option<f64> = None; generator: Option<&Generator> = None) [torch method out]
         => input.bernoulli(p.map_or(input.into(), Operand::from), generator);
     /// Indices drawn from each row of weights.
-    multinomial(input: &Tensor, num_samples: i64, replacement: bool = false; generator: Option<&Generator> = None) [torch method out reads]
+    multinomial(input: &Tensor, num_samples: i64, replacement: bool = false; generator: Option<&Generator> = None) [torch method out]
         => input.multinomial(num_samples, replacement, generator);
 
     /// Fills with uniform values on [from, to).
@@ -62,13 +62,20 @@ ops! {
     geometric_(input: &Tensor, p: f64; generator: Option<&Generator> = None) [method]
         => input.geometric_(p, generator);
     /// Fills with ones with probability `p`, and otherwise zeros.
-    bernoulli_(input: &Tensor, p: Operand = 0.5; generator: Option<&Generator> = None) [method reads]
+    bernoulli_(input: &Tensor, p: Operand = 0.5; generator: Option<&Generator> = None) [method]
         => input.bernoulli_(p, generator);
     /// Fills with uniform integers from `from` up to, but not including, `to`.
     random_(input: &Tensor, to: Option<i64> = None; generator: Option<&Generator> = None) [method]
         => input.random_(None, to, generator);
     random_(input: &Tensor, from: i64, to: Option<i64>; generator: Option<&Generator> = None) [method]
         => input.random_(Some(from), to, generator);
+
+    /// Poisson counts with the rates in `input`.
+    poisson(input: &Tensor, generator: Option<&Generator> = None) [torch] => input.poisson(generator);
+    /// The successes in `count` trials of chance `prob`.
+    binomial(count: &Tensor, prob: &Tensor, generator: Option<&Generator> = None) [torch] => count.binomial(prob, generator);
+    /// Gamma variates of scale 1, which can be differentiated in the shapes in `input`.
+    standard_gamma(input: &Tensor, generator: Option<&Generator> = None) [private] => input.standard_gamma(generator);
 }
 
 fn drawn(out: Result<Tensor>, fill: &dyn Fn(&Tensor) -> Result<()>) -> Result<Tensor> {

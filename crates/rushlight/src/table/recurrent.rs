@@ -9,6 +9,9 @@ ops! {
     /// The outputs of all steps, and the last state.
     recurrent_run(mode: &str, input: &Tensor, state: &[Tensor], weights: &[Option<Tensor>], reverse: bool) -> any
         [private autocast(lower)] => layer(mode, weights)?.run(input, state, reverse);
+    /// The same for the rows of a packed sequence.
+    recurrent_run_packed(mode: &str, input: &Tensor, state: &[Tensor], weights: &[Option<Tensor>], reverse: bool, batch_sizes: &[i64]) -> any
+        [private autocast(lower)] => layer(mode, weights)?.run_packed(input, batch_sizes, state, reverse);
 }
 
 fn layer<'a>(mode: &str, weights: &'a [Option<Tensor>]) -> Result<Recurrence<'a>> {

@@ -93,15 +93,15 @@ ops! {
         => input.update_view("as_strided_", |x| x.as_strided(size, stride, storage_offset));
 
     /// Views along `dim` of one length, or of each of the lengths listed.
-    split(input: &Tensor, split_size: i64, dim: i64 = 0) -> [Tensor] [method] => input.split(split_size, dim);
+    split(input: &Tensor, split_size: i64, dim: i64 = 0) -> [Tensor] [method(split, unsafe_split) torch(unsafe_split)] => input.split(split_size, dim);
     split(input: &Tensor, split_size: &[i64], dim: i64 = 0) -> [Tensor] [method] => input.split_with_sizes(split_size, dim);
     split(tensor: &Tensor, split_size_or_sections: i64, dim: i64 = 0) -> [Tensor] [torch] => tensor.split(split_size_or_sections, dim);
     split(tensor: &Tensor, split_size_or_sections: &[i64], dim: i64 = 0) -> [Tensor] [torch]
         => tensor.split_with_sizes(split_size_or_sections, dim);
     /// Views along `dim` of each of the lengths listed.
-    split_with_sizes(input: &Tensor, split_sizes: &[i64], dim: i64 = 0) -> [Tensor] [torch method] => input.split_with_sizes(split_sizes, dim);
+    split_with_sizes(input: &Tensor, split_sizes: &[i64], dim: i64 = 0) -> [Tensor] [torch method alias(unsafe_split_with_sizes)] => input.split_with_sizes(split_sizes, dim);
     /// At most `chunks` views of equal length along `dim`.
-    chunk(input: &Tensor, chunks: i64, dim: i64 = 0) -> [Tensor] [torch method] => input.chunk(chunks, dim);
+    chunk(input: &Tensor, chunks: i64, dim: i64 = 0) -> [Tensor] [torch method alias(unsafe_chunk)] => input.chunk(chunks, dim);
     /// A view of each position along `dim`, without that dimension.
     unbind(input: &Tensor, dim: i64 = 0) -> [Tensor] [torch method] => input.unbind(dim);
     /// So many nearly equal views along `dim`, or the views between `indices`.

@@ -319,6 +319,18 @@ impl Tensor {
                 }
             })
     }
+
+    /// A leaky ReLU whose slopes are drawn from `low..high` in `training`, and else their mean.
+    pub fn rrelu(&self, low: f64, high: f64, training: bool) -> Result<Tensor> {
+        ensure!(low <= high, Runtime, "rrelu: the lower bound {low} is above the upper, {high}");
+        if !training {
+            return self.leaky_relu((low + high) / 2.0);
+        }
+        self.check_float("rrelu")?;
+        let slopes = self.allocate_like(self.dtype())?;
+        slopes.uniform_(low, high, None)?;
+        self.mul(&self.le(0)?.choose(&slopes, 1)?)
+    }
 }
 
 /// The activation in [`Tensor::gated`].

@@ -139,6 +139,12 @@ impl Convolution {
             let ((a_re, a_im), (b_re, b_im)) = (a.parts()?, b.parts()?);
             let re = run(&a_re, &b_re)?.sub(&run(&a_im, &b_im)?)?;
             Tensor::complex(&re, &run(&a_re, &b_im)?.add(&run(&a_im, &b_re)?)?)?
+        } else if a.dtype().is_integer() {
+            let (wide, weight) = (a.to_dtype(DType::F64)?, b.to_dtype(DType::F64)?);
+            let most = wide.abs()?.mul(&weight.abs()?.sum(Dims::ALL, false)?)?;
+            // Winograd's method has fractions, so its sums are only close to whole.
+            let sums = run(&a.exactly_as_float64(op, &most.mul(4096)?)?, &weight)?;
+            sums.round()?.to_dtype(DType::I64)?
         } else {
             a.check_float(op)?;
             run(&a.widened()?, &b.widened()?)?

@@ -69,7 +69,11 @@ impl Tensor {
     pub fn logcumsumexp(&self, dim: i64) -> Result<Tensor> {
         let axis = wrap_dim("logcumsumexp", dim, self.rank())?;
         let dtype = self.dtype();
-        ensure!(dtype.is_float(), NotImplemented, "logcumsumexp: not implemented for {dtype}");
+        ensure!(
+            dtype.category() >= Category::Float,
+            NotImplemented,
+            "logcumsumexp: not implemented for {dtype}"
+        );
         let wide = self.to_dtype(dtype.widened())?;
         wide.scan_by_doubling(axis, &|earlier, later| earlier.logaddexp(later))?.to_dtype(dtype)
     }

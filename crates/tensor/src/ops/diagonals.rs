@@ -98,6 +98,23 @@ impl Tensor {
         ensure!(shape.len() >= 2, Runtime, "{op}: needs matrices, not shape {}", ShapeText(shape));
         Ok(shape)
     }
+
+    /// Fills the main diagonal. With `wrap`, that of a tall matrix starts again after a free row.
+    pub fn fill_diagonal_(&self, value: Scalar, wrap: bool) -> Result<()> {
+        let shape = self.shape();
+        ensure!(
+            shape.len() == 2 || (shape.len() > 2 && shape.iter().all(|&size| size == shape[0])),
+            Runtime,
+            "fill_diagonal_: needs a matrix, or more dimensions of one size, not {}",
+            ShapeText(shape)
+        );
+        let end = if wrap && shape.len() == 2 { shape[0] } else { 1 };
+        for start in (0..end).step_by(shape[1] + 1) {
+            let block = self.slice(0, Some(start as i64), None, 1)?;
+            (1..shape.len()).try_fold(block, |x, _| x.diagonal(0, 0, 1))?.fill_(value)?;
+        }
+        Ok(())
+    }
 }
 
 /// Compares `column` with `row + diagonal`, over the last two dimensions of `shape`.

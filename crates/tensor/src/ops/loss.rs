@@ -280,4 +280,44 @@ impl Tensor {
         let dtype = losses.dtype();
         reduction.apply(losses, dtype)
     }
+
+    /// Minus the log-likelihood of `target` under normals with these means, and variances that
+    /// count as at least `eps`. `full` adds the constant term.
+    pub fn gaussian_nll_loss(
+        &self,
+        target: &Tensor,
+        variance: Operand,
+        full: bool,
+        eps: f64,
+        reduction: Reduction,
+    ) -> Result<Tensor> {
+        const OP: &str = "gaussian_nll_loss";
+        let mut variance =
+            variance.materialize(result_type(&[self.into(), variance])?, self.device())?;
+        if variance.device() == Device::Cpu {
+            let is_negative = variance.lt(0)?.any(Dims::ALL, false)?.all_samples()?;
+            ensure!(
+                is_negative.to_vec::<bool>()?.iter().all(|x| !x),
+                Value,
+                "{OP}: var is negative"
+            );
+        } else {
+            variance = variance.provided(OP, &variance.lt(0)?.logical_not()?, "var is negative")?;
+        }
+        if self.shape().split_last().is_some_and(|(_, leading)| leading == variance.shape()) {
+            variance = variance.unsqueeze(-1)?;
+        }
+        let (shape, given) = (ShapeText(self.shape()), ShapeText(variance.shape()));
+        ensure!(
+            [0, self.rank()].contains(&variance.rank()) && broadcasts_to(given.0, shape.0),
+            Value,
+            "{OP}: var has shape {given}, but the input {shape}"
+        );
+        // The floor changes the value, but not the slope.
+        let floored = variance.detach().clamp_min(eps)?.add(&variance.sub(&variance.detach())?)?;
+        let losses = floored.log()?.add(&self.sub(target)?.square()?.div(&floored)?)?;
+        let losses = losses.add(if full { std::f64::consts::TAU.ln() } else { 0.0 })?.mul(0.5)?;
+        let dtype = losses.dtype();
+        reduction.apply(losses, dtype)
+    }
 }

@@ -146,4 +146,48 @@ impl Tensor {
         }
         reduction.apply(losses.reshape(target.shape())?, self.dtype())
     }
+
+    /// The hinge loss of each listed class against each other one. A row's list ends at a -1.
+    pub fn multilabel_margin_loss(&self, target: &Tensor, reduction: Reduction) -> Result<Tensor> {
+        const OP: &str = "multilabel_margin_loss";
+        let (shape, given) = (ShapeText(self.shape()), ShapeText(target.shape()));
+        ensure!(
+            self.rank() <= 2
+                && shape.0.last() != Some(&0)
+                && (shape.0 == given.0 || self.numel() * target.numel() == 1),
+            Runtime,
+            "{OP}: needs one or two dimensions of classes, but got {shape} and a target of {given}"
+        );
+        self.check_float(OP)?;
+        super::gather::require_int64(OP, target)?;
+        let x = if self.rank() == 0 { self.unsqueeze(0)? } else { self.clone() }.widened()?;
+        let (target, classes) = (target.reshape(x.shape())?, x.size(-1)?);
+        let is_listed = target.lt(0)?.cumsum(-1, None)?.eq(0)?;
+        let valid = target.ge(-1)?.logical_and(&target.lt(classes)?)?;
+        let target = target.provided(OP, &valid, "a target is out of range")?;
+        let listed = is_listed.choose(&target, 0)?.clamp_max(classes - 1)?.known_below(classes);
+        let is_rival = listed
+            .zeros_like()?
+            .scatter_add(-1, &listed, &is_listed.to_dtype(DType::I64)?)?
+            .eq(0)?;
+        let hinges =
+            x.unsqueeze(-2)?.sub(&x.gather(-1, &listed)?.unsqueeze(-1)?)?.add(1)?.relu()?;
+        let counts = is_listed.unsqueeze(-1)?.logical_and(&is_rival.unsqueeze(-2)?)?;
+        reduction
+            .apply(counts.choose(&hinges, 0)?.sum([-2, -1], false)?.div(classes)?, self.dtype())
+    }
+
+    /// The binary cross-entropy of logits, averaged over the classes in the last dimension.
+    pub fn multilabel_soft_margin_loss(
+        &self,
+        target: &Tensor,
+        weight: Option<&Tensor>,
+        reduction: Reduction,
+    ) -> Result<Tensor> {
+        let x = self.widened()?;
+        let losses = target.rsub(1)?.mul(&x)?.sub(&x.log_sigmoid()?)?;
+        let losses = weight.map_or(Ok(losses.clone()), |weight| losses.mul(weight))?;
+        reduction
+            .apply(losses.sum(self.rank() as i64 - 1, false)?.div(self.size(-1)?)?, self.dtype())
+    }
 }

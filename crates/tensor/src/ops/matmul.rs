@@ -172,4 +172,39 @@ impl Tensor {
         };
         scaled.add(&addend)?.to_dtype(a.dtype())
     }
+
+    /// `beta * self + alpha *` the sum of the products of two batches of matrices.
+    pub fn addbmm(&self, a: &Tensor, b: &Tensor, beta: Scalar, alpha: Scalar) -> Result<Tensor> {
+        let (left, right) = (ShapeText(a.shape()), ShapeText(b.shape()));
+        ensure!(
+            matches!((left.0, right.0), ([n, _, k], [m, j, _]) if (n, k) == (m, j)),
+            Runtime,
+            "addbmm: cannot multiply batches of {left} and {right}"
+        );
+        self.addmm(&a.transpose(0, 1)?.flatten(1, 2)?, &b.flatten(0, 1)?, beta, alpha)
+    }
+
+    /// `beta * self + alpha *` the outer product of two vectors.
+    pub fn addr(&self, a: &Tensor, b: &Tensor, beta: Scalar, alpha: Scalar) -> Result<Tensor> {
+        let outer = a.outer(b)?;
+        super::product::check_addend("addr", self, outer.shape())?;
+        let dtype = result_type(&[self.into(), (&outer).into()])?;
+        for factor in [beta, alpha] {
+            let fits = match dtype.category() {
+                Category::Bool => factor.category() <= Category::Integer,
+                kind => factor.category() != Category::Bool && factor.category() <= kind,
+            };
+            ensure!(fits, Runtime, "addr: the factor {factor:?} does not suit {dtype}");
+        }
+        let scaled = |x: &Tensor, factor| {
+            x.mul(&Tensor::scalar(factor, dtype, x.device())?)?.to_dtype(dtype)
+        };
+        // With a factor of zero, even NaN in `self` is left out.
+        let kept = if beta.is_nonzero() {
+            self.clone()
+        } else {
+            self.masked_fill(&self.eq(self)?.logical_or(true)?, false)?
+        };
+        scaled(&outer, alpha)?.add(&scaled(&kept, beta)?)
+    }
 }

@@ -42,6 +42,7 @@ macro_rules! binary_methods {
 mod activation;
 mod arithmetic;
 mod attention;
+mod calculus;
 mod checks;
 mod choose;
 mod class_loss;
@@ -51,22 +52,29 @@ mod complex_math;
 mod contraction;
 mod convolution;
 mod copy;
+mod covariance;
 mod creation;
 mod ctc_loss;
 mod cumulative;
 mod diagonals;
 mod distance;
 mod division;
+mod divisors;
 mod dropout;
 mod einsum;
 mod embedding;
+mod embedding_bag;
+mod enumeration;
 mod exponential;
 mod extrema;
 mod flip_roll;
+mod float_bits;
 #[cfg(feature = "fft")]
 mod fourier;
 mod gather;
 mod generator;
+mod grid_sample;
+mod histogram;
 mod in_place;
 mod indexing;
 mod joining;
@@ -81,7 +89,9 @@ mod nonzero;
 mod normalization;
 pub mod optim;
 mod pad;
+mod patches;
 mod pooling;
+mod pooling_variants;
 mod positions;
 mod power;
 mod precision;
@@ -99,8 +109,10 @@ mod selection;
 mod short_time;
 mod softmax;
 mod sort;
+mod special;
 mod split;
 mod sums;
+mod tapers;
 mod trigonometric;
 mod unary;
 mod unique;
@@ -111,15 +123,19 @@ mod window;
 
 pub use activation::Gate;
 pub use attention::AttentionOptions;
+pub use calculus::Spacing;
 pub use class_loss::ClassOptions;
 pub use contraction::{ContractionOrder, OrderSearch};
 #[doc(hidden)]
 pub use contraction::{Label, Network, Term};
 pub use convolution::{ConvOptions, Padding};
 pub use ctc_loss::CtcOptions;
+pub use embedding_bag::Bags;
 #[cfg(feature = "fft")]
 pub use fourier::{FftNorm, Fourier};
 pub use generator::Generator;
+pub use grid_sample::Outside;
+pub use histogram::Bins;
 pub use indexing::Index;
 #[cfg(feature = "linalg")]
 pub use linalg::{Cutoff, GeneralizedEigen, LeastSquares, LstsqDriver, QrMode};
@@ -127,13 +143,16 @@ pub use loss::Reduction;
 pub use margin_loss::TripletOptions;
 pub use normalization::{Affine, RunningStats};
 pub use pad::PadMode;
+pub use patches::Patches;
 pub use pooling::PoolOptions;
 pub use recurrent::{Cell, Recurrence};
 pub use resampling::{Resampling, Resize};
 pub use scatter::ScatterReduction;
 #[cfg(feature = "fft")]
-pub use short_time::{Frames, Taper};
+pub use short_time::Frames;
 pub use sort::Interpolation;
+pub use special::{Bessel, Polynomial};
+pub use tapers::Taper;
 pub use unique::Unique;
 
 /// The operations on two operands as functions, so that either may be a number.
@@ -148,6 +167,7 @@ pub mod binary {
         logical_or, logical_xor,
     };
     pub use super::power::{float_power, ldexp, pow};
+    pub use super::special::{gammainc, gammaincc, xlog1py, zeta};
     pub use super::trigonometric::atan2;
     pub use super::unary::{copysign, hypot};
 }

@@ -123,10 +123,14 @@ impl Tensor {
         let exact = match dtype.category() {
             Category::Float => dtype.widened(),
             Category::Integer if dtype.size() <= 2 => DType::F32,
-            Category::Integer if dtype.size() == 4 => DType::F64,
+            Category::Integer => DType::F64,
             _ => bail!(NotImplemented, "{op}: not implemented for {dtype}"),
         };
-        let (values, indices) = self.to_dtype(exact)?.run_max_pool(window, counts, rank)?;
+        let mut input = self.to_dtype(exact)?;
+        if dtype.is_integer() && dtype.size() == 8 {
+            input = self.exactly_as_float64(op, &input.abs()?)?;
+        }
+        let (values, indices) = input.run_max_pool(window, counts, rank)?;
         Ok((values.to_dtype(dtype)?, indices))
     }
 
@@ -180,6 +184,20 @@ impl Tensor {
     ) -> Result<Tensor> {
         let op = ranked(["avg_pool1d", "avg_pool2d", "avg_pool3d"], rank);
         let (window, counts) = options.resolve(op, self, rank, &[1])?;
+        if self.dtype() == DType::I64 {
+            let most = self
+                .to_dtype(DType::F64)?
+                .abs()?
+                .mul(MAX_TAPS.min(window.size.iter().product()) * 4096)?;
+            let means = self.exactly_as_float64(op, &most)?.avg_pool(
+                rank,
+                options,
+                count_include_pad,
+                divisor,
+            )?;
+            // A whole mean may have been rounded to just below itself.
+            return means.mul(1.0 + 4.0 * f64::EPSILON)?.to_dtype(DType::I64);
+        }
         self.check_float(op)?;
         ensure!(divisor != Some(0), Runtime, "{op}: the divisor must not be zero");
         let sizes = volume(self.shape(), rank);

@@ -49,6 +49,37 @@ impl Recurrence<'_> {
         Ok((Tensor::stack(&steps, 0)?, state))
     }
 
+    /// As [`Recurrence::run`], on the rows of a packed sequence: at each step, those of the first
+    /// `batch_sizes[step]` sequences.
+    pub fn run_packed(
+        &self,
+        input: &Tensor,
+        batch_sizes: &[i64],
+        first: &[Tensor],
+        reverse: bool,
+    ) -> Result<(Tensor, Vec<Tensor>)> {
+        let mut steps =
+            input.linear(self.weight_ih, self.bias_ih)?.split_with_sizes(batch_sizes, 0)?;
+        ensure!(!steps.is_empty(), Runtime, "rnn: the sequence must not be empty");
+        let rows = |state: &[Tensor], start: Option<i64>, end: Option<i64>| -> Result<Vec<_>> {
+            state.iter().map(|part| part.slice(0, start, end, 1)).collect()
+        };
+        let mut state = first.to_vec();
+        for turn in 0..steps.len() {
+            let time = if reverse { steps.len() - 1 - turn } else { turn };
+            let running = Some(batch_sizes[time]);
+            let moved = self.advance(&steps[time], &rows(&state, None, running)?)?;
+            steps[time] = moved[0].clone();
+            let pairs = moved.into_iter().zip(rows(&state, running, None)?);
+            let joined = |(moved, resting): (Tensor, Tensor)| match resting.numel() {
+                0 => Ok(moved),
+                _ => Tensor::cat(&[moved, resting], 0),
+            };
+            state = pairs.map(joined).collect::<Result<_>>()?;
+        }
+        Ok((Tensor::cat(&steps, 0)?, state))
+    }
+
     fn advance(&self, driven: &Tensor, state: &[Tensor]) -> Result<Vec<Tensor>> {
         let (gates, parts) = match self.cell {
             Cell::Tanh | Cell::Relu => (1, 1),

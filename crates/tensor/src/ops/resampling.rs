@@ -16,6 +16,11 @@ pub enum Resampling {
     Cubic {
         align_corners: bool,
     },
+    /// Linear or cubic, with a filter that widens as the size shrinks, as in Pillow.
+    Antialiased {
+        cubic: bool,
+        align_corners: bool,
+    },
     /// The mean of the elements that it covers.
     Area,
 }
@@ -29,6 +34,20 @@ pub enum Resize<'a> {
         factors: &'a [f64],
         recompute: bool,
     },
+}
+
+/// Keys' cubic kernel with `slope` at distance 1: within that distance, or from there to 2.
+fn keys(distance: &Tensor, slope: f64, is_near: bool) -> Result<Tensor> {
+    match is_near {
+        true => distance.mul(slope + 2.0)?.sub(slope + 3.0)?.mul(&distance.square()?)?.add(1),
+        false => distance.sub(5)?.mul(distance)?.add(8)?.mul(distance)?.sub(4)?.mul(slope),
+    }
+}
+
+/// The weight of the element `offset` (-1 to 2) on from the one that a point is `fraction` past.
+pub(super) fn cubic_weight(fraction: &Tensor, offset: i64) -> Result<Tensor> {
+    let distance = if offset <= 0 { fraction.sub(offset)? } else { fraction.rsub(offset)? };
+    keys(&distance, -0.75, matches!(offset, 0 | 1))
 }
 
 /// One dimension's change of size.
@@ -64,6 +83,33 @@ impl Axis {
         self.pick(input, &self.ramp(DType::F32, input.device())?.add(shift)?.mul(self.step)?)
     }
 
+    fn filter(self, input: &Tensor, cubic: bool, align_corners: bool) -> Result<Tensor> {
+        let aligned = if self.to > 1 { (self.from - 1) as f64 / (self.to - 1) as f64 } else { 0.0 };
+        let step = if align_corners { aligned } else { self.step };
+        let support = step.max(1.0) * if cubic { 2.0 } else { 1.0 };
+        let taps = (2 * support.ceil() as usize + 1).min(self.from);
+        let centres =
+            self.ramp(input.dtype(), input.device())?.add(0.5)?.mul(step)?.unsqueeze(1)?;
+        let first = centres.add(0.5 - support)?.floor()?.clamp_min(0)?;
+        let positions = first.add(&Tensor::arange_to(taps, input.device())?)?;
+        let distance = positions.add(0.5)?.sub(&centres)?.abs()?.div(step.max(1.0))?;
+        let weights = match cubic {
+            true => distance
+                .lt(1)?
+                .choose(&keys(&distance, -0.5, true)?, &keys(&distance, -0.5, false)?)?,
+            false => distance.rsub(1)?,
+        };
+        let counts =
+            distance.lt(if cubic { 2 } else { 1 })?.logical_and(&positions.lt(self.from)?)?;
+        let weights = counts.choose(&weights, 0)?;
+        let mut along = Shape::from_elem(1, input.rank() + 1 - self.dim as usize);
+        (along[0], along[1]) = (self.to, taps);
+        let weights = weights.div(&weights.sum(1, true)?)?.view(&along)?;
+        let values =
+            self.pick(input, &positions.flatten(0, 1)?)?.unflatten(self.dim, [self.to, taps])?;
+        counts.view(&along)?.choose(&values, 0)?.mul(&weights)?.sum(self.dim + 1, false)
+    }
+
     fn blend(self, input: &Tensor, cubic: bool, align_corners: bool) -> Result<Tensor> {
         let ramp = self.ramp(input.dtype(), input.device())?;
         let positions = if align_corners {
@@ -77,18 +123,9 @@ impl Axis {
         along[0] = self.to;
         let fraction = positions.sub(&below)?.view(along)?;
         let tap = |offset: i64| {
-            let distance = fraction.sub(offset)?.abs()?;
-            let weight = match (cubic, offset) {
-                (false, _) => distance.rsub(1)?,
-                // Keys' kernel, with PyTorch's slope of -3/4.
-                (true, 0 | 1) => distance.mul(1.25)?.sub(2.25)?.mul(&distance.square()?)?.add(1)?,
-                (true, _) => distance
-                    .mul(-0.75)?
-                    .add(3.75)?
-                    .mul(&distance)?
-                    .sub(6)?
-                    .mul(&distance)?
-                    .add(3)?,
+            let weight = match cubic {
+                true => cubic_weight(&fraction, offset)?,
+                false => fraction.sub(offset)?.abs()?.rsub(1)?,
             };
             self.pick(input, &below.add(offset)?)?.mul(&weight)
         };
@@ -153,9 +190,12 @@ impl Tensor {
             out = match mode {
                 Resampling::Linear { .. } | Resampling::Nearest if axis.from == axis.to => out,
                 Resampling::Linear { align_corners } | Resampling::Cubic { align_corners } => {
-                    self.check_float("interpolate")?;
                     let cubic = matches!(mode, Resampling::Cubic { .. });
-                    axis.blend(&out.widened()?, cubic, align_corners)?
+                    out.in_fractions(|x| axis.blend(x, cubic, align_corners))?
+                }
+                Resampling::Antialiased { .. } if axis.from == axis.to => out,
+                Resampling::Antialiased { cubic, align_corners } => {
+                    out.in_fractions(|x| axis.filter(x, cubic, align_corners))?
                 }
                 Resampling::NearestExact => axis.nearest(&out, 0.5)?,
                 _ => axis.nearest(&out, 0.0)?,
@@ -163,6 +203,16 @@ impl Tensor {
         }
         // The result never aliases the input; a copy of a temporary costs nothing.
         out.to_dtype(self.dtype())?.copy_in(MemoryFormat::Contiguous)
+    }
+
+    /// Resamples in floats. Bytes are rounded after each dimension, as Pillow's are.
+    fn in_fractions(&self, resample: impl Fn(&Tensor) -> Result<Tensor>) -> Result<Tensor> {
+        if self.dtype() != DType::U8 {
+            self.check_float("interpolate")?;
+            return resample(&self.widened()?);
+        }
+        let levels = resample(&self.to_dtype(DType::F32)?)?.add(0.5)?;
+        levels.clamp(Some(0.into()), Some(255.into()))?.to_dtype(DType::U8)
     }
 
     /// Moves channels into blocks of `factor` by `factor` pixels.
@@ -205,5 +255,17 @@ impl Tensor {
             (0..leading.len()).chain(order.map(|dim| leading.len() + dim)).collect();
         let moved = self.reshape([leading, &split].concat())?.permute(dims)?;
         moved.copy_in(MemoryFormat::Contiguous)?.view([leading, &merged].concat())
+    }
+
+    /// Deals the channels out of `groups` groups in turn.
+    pub fn channel_shuffle(&self, groups: i64) -> Result<Tensor> {
+        ensure!(
+            self.rank() > 2 && groups > 0 && self.shape()[1].is_multiple_of(groups as usize),
+            Runtime,
+            "channel_shuffle: cannot split the channels of {} into {groups} groups",
+            ShapeText(self.shape())
+        );
+        let grouped = self.unflatten(1, [groups, self.shape()[1] as i64 / groups])?;
+        grouped.transpose(1, 2)?.copy_in(MemoryFormat::Contiguous)?.view(self.shape())
     }
 }

@@ -1,6 +1,4 @@
-//! The short-time Fourier transform, its inverse, and the windows that they use.
-
-use std::f64::consts::TAU;
+//! The short-time Fourier transform and its inverse.
 
 use rushlight_engine::block_on;
 
@@ -68,15 +66,6 @@ impl Frames<'_> {
     fn norm(&self) -> FftNorm {
         if self.normalized { FftNorm::Ortho } else { FftNorm::Backward }
     }
-}
-
-/// The shape of a window.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Taper<'a> {
-    /// `Σ a[k] cos(2π k t)`, for `t` from 0 to 1.
-    Cosines(&'a [f64]),
-    /// A triangle.
-    Bartlett,
 }
 
 impl Tensor {
@@ -200,34 +189,6 @@ impl Tensor {
         let hops = count + parts - 1;
         let shifted = rows.narrow(-2, 0, parts * hops)?.unflatten(-2, [parts, hops])?;
         shifted.sum(-3, false)?.flatten(-2, -1)
-    }
-
-    /// A window of `length` samples. A periodic one is the next longer one less its last sample.
-    pub fn window(
-        taper: Taper,
-        length: i64,
-        periodic: bool,
-        dtype: DType,
-        device: Device,
-    ) -> Result<Tensor> {
-        ensure!(dtype.is_float(), Runtime, "window: expects a floating point dtype, not {dtype}");
-        let count = check_size("window", length)?;
-        if count <= 1 {
-            return Tensor::ones(count, dtype, device);
-        }
-        let steps = Tensor::arange_to(count, device)?.to_dtype(dtype.widened())?;
-        let step = 1.0 / (count - usize::from(!periodic)) as f64;
-        let window = match taper {
-            Taper::Bartlett => steps.mul(2.0 * step)?.sub(1.0)?.abs()?.rsub(1.0)?,
-            Taper::Cosines(weights) => {
-                let mut sum = steps.zeros_like()?;
-                for (k, &weight) in weights.iter().enumerate().rev() {
-                    sum = sum.add(&steps.mul(TAU * k as f64 * step)?.cos()?.mul(weight)?)?;
-                }
-                sum
-            }
-        };
-        window.to_dtype(dtype)
     }
 }
 

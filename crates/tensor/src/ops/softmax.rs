@@ -66,4 +66,17 @@ impl Tensor {
         self.check_float(op)?;
         untracked(|| finish(&Exponentials::of(self, dims)?)?.to_dtype(self.dtype())?.contiguous())
     }
+
+    /// A differentiable sample from these logits. A `hard` one is one-hot, with the soft gradient.
+    pub fn gumbel_softmax(&self, tau: Operand, hard: bool, dim: i64) -> Result<Tensor> {
+        self.check_float("gumbel_softmax")?;
+        let waits = self.allocate_like(self.dtype().widened())?;
+        waits.exponential_(1.0, None)?;
+        let soft = self.sub(&waits.log()?)?.div(tau)?.softmax(dim)?.to_dtype(self.dtype())?;
+        if !hard {
+            return Ok(soft);
+        }
+        let winners = soft.zeros_like()?.scatter(dim, &soft.argmax(Some(dim), true)?, 1)?;
+        winners.add(&soft.sub(&soft.detach())?)
+    }
 }

@@ -1,0 +1,18 @@
+//! Special functions, as pointwise formulas that fuse and run on every device. A formula computes
+//! all of its branches, and then chooses.
+
+mod bessel;
+mod coefficients;
+mod formula;
+mod gamma;
+mod incomplete_gamma;
+mod normal;
+mod polynomials;
+mod sampling;
+mod series;
+
+pub use bessel::Bessel;
+pub use gamma::zeta;
+pub use incomplete_gamma::{gammainc, gammaincc};
+pub use normal::xlog1py;
+pub use polynomials::Polynomial;

@@ -1,0 +1,37 @@
+"""Covariances, histograms, calculus, distances, and other functions of whole arrays."""
+
+CASES = """
+g(2, 4).cov(), f(2, 3).cov(correction=0, fweights=t([1, 2, 3]), aweights=t([0.5, 1.0, 2.0]))
+g(3, 4).corrcoef()
+f(20).histc(4), f(20).histc(3, -1, 1), f(20).histogram(3, density=True)
+f(9).histogram(t([-1.0, 0.0, 1.5]), weight=f(9))
+h = torch.histogramdd(f(12, 2), bins=[2, 3], range=[-2, 2, -1, 1]); h.hist, list(h.bin_edges)
+torch.trapezoid(g(2, 3), g(3)), torch.cumulative_trapezoid(g(3, 2), dx=0.5, dim=0)
+torch.gradient(g(3, 4), spacing=[t([0.0, 1, 3]), t([1.0, 2, 4, 8])], edge_order=2)
+torch.gradient(f(4), spacing=0.5)
+torch.cdist(g(2, 3), g(2, 4, 3), 1), torch.cdist(g(2, 3), g(2, 3)), F.pdist(g(3, 2), 3)
+tolerance(1e-4, 1e-4); torch.cdist(g(2, 3), g(4, 3), compute_mode='use_mm_for_euclid_dist')
+gg(3, 2).renorm(2, 0, 1.5)
+g(2, 2).addbmm(g(3, 2, 1), g(3, 1, 2), beta=2), t([nan]).addr(g(2), g(3), beta=0, alpha=2)
+t([12, -18, 0, 7540113804746346429]).gcd(t([8, 12, 0, 4660046610375530309])), i(3).lcm(i(3) + 2)
+t([0.0, -1.0, inf, 1.0]).nextafter(t([-1.0, 0.0, 0.0, 1.0])).view(torch.int32)
+t([0.0, -0.75, 5.0, inf, 1e-30]).frexp()
+torch.combinations(g(4), 3), torch.combinations(f(3), 2, True), torch.combinations(f(1), 2)
+torch.unravel_index(t([1, 7, 11]), (3, 4)), b(2, 3).nonzero_static(size=5)
+f(7, 2).fill_diagonal_(3, wrap=True), f(2, 2, 2).fill_diagonal_(0)
+x = f(2, 3); y = torch.t_copy(x); x.zero_(); y, y.stride(), torch.unbind_copy(g(2, 2))
+torch.special.chebyshev_polynomial_u(f(4), t([-1, 0, 2, 5]))
+torch.special.hermite_polynomial_h(f(2), 3)
+torch.special.legendre_polynomial_p(f(3), 4), torch.special.laguerre_polynomial_l(f(3), 3)
+torch.kaiser_window(5, True, 4, device=device), torch.signal.windows.nuttall(4, device=device)
+torch.signal.windows.exponential(4, center=1, sym=False, device=device)
+"""
+ERRORS = """
+f(2, 3).cov(fweights=t([1, -1, 1]))
+f(2, 2, 2).cov()
+t([inf]).histc(2)
+torch.gradient(f(2), edge_order=2)
+torch.cdist(f(2, 3), f(2, 2))
+f(2).gcd(f(2))
+torch.signal.windows.gaussian(3, std=0)
+"""
