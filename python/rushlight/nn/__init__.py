@@ -7,6 +7,8 @@ from rushlight.nn import functional as functional
 from rushlight.nn import grad as grad
 from rushlight.nn import init as init
 from rushlight.nn import utils as utils
+from rushlight.nn._uninitialized import UninitializedBuffer as UninitializedBuffer
+from rushlight.nn._uninitialized import UninitializedParameter as UninitializedParameter
 from rushlight.nn.modules import *  # noqa: F403
 from rushlight.nn.parameter import Buffer as Buffer
 from rushlight.nn.parameter import Parameter as Parameter

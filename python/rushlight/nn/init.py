@@ -16,6 +16,7 @@ __all__ = [
     "normal_",
     "ones_",
     "orthogonal_",
+    "sparse_",
     "trunc_normal_",
     "uniform_",
     "xavier_normal_",
@@ -164,6 +165,22 @@ def orthogonal_(tensor: Tensor, gain: float = 1, generator: Any = None) -> Tenso
         row /= row.norm()
     with rl.no_grad():
         return tensor.copy_((gain * (basis if rows <= columns else basis.T)).reshape(tensor.shape))
+
+
+def sparse_(tensor: Tensor, sparsity: float, std: float = 0.01, generator: Any = None) -> Tensor:
+    """Fill a matrix with normal values, and zero that share of each column."""
+    if tensor.dim() != 2:
+        raise ValueError("Only tensors with 2 dimensions are supported")
+    order = rl.rand(tensor.shape, device=tensor.device, generator=generator).argsort(0)
+    with rl.no_grad():
+        normal_(tensor, 0.0, std, generator)
+        return tensor.masked_fill_(order < math.ceil(sparsity * len(tensor)), 0)
+
+
+# The spellings that older programs use.
+uniform, normal, constant, eye, dirac = uniform_, normal_, constant_, eye_, dirac_
+xavier_uniform, xavier_normal, orthogonal = xavier_uniform_, xavier_normal_, orthogonal_
+kaiming_uniform, kaiming_normal, sparse = kaiming_uniform_, kaiming_normal_, sparse_
 
 
 def _fan_in_uniform_(weight: Tensor, bias: Tensor | None) -> None:

@@ -1,10 +1,10 @@
 """Tensors that a module registers when they are assigned to it."""
 
 import copy
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import rushlight as rl
-from rushlight import Tensor, _redirect
+from rushlight import Tensor, _missing, _redirect
 
 __all__ = ["Buffer", "Parameter"]
 
@@ -56,3 +56,10 @@ class Buffer(metaclass=_BufferMeta):
         buffer = data.detach().requires_grad_(data.requires_grad)
         buffer.__dict__.update(persistent=persistent, _is_buffer=True)
         return buffer
+
+
+if not TYPE_CHECKING:
+    _names = "UninitializedBuffer UninitializedParameter UninitializedTensorMixin is_lazy".split()
+    __getattr__ = _missing.module_getattr(
+        __name__, lazy=dict.fromkeys(_names, "rushlight.nn._uninitialized")
+    )

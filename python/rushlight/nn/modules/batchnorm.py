@@ -5,9 +5,10 @@ from typing import Any, ClassVar
 import rushlight as rl
 from rushlight import Tensor
 from rushlight.nn import functional as F
+from rushlight.nn.modules.module import Module
 from rushlight.nn.modules.normalization import _Affine
 
-__all__ = ["BatchNorm1d", "BatchNorm2d", "BatchNorm3d"]
+__all__ = ["BatchNorm1d", "BatchNorm2d", "BatchNorm3d", "SyncBatchNorm"]
 
 
 class _NormBase(_Affine):
@@ -107,3 +108,40 @@ class BatchNorm3d(_BatchNorm):
     """Batch normalisation of volumes."""
 
     _ranks = (5,)
+
+
+class SyncBatchNorm(_BatchNorm):
+    """Batch normalisation of any rank. In one process there is nothing to synchronise."""
+
+    _ranks = (2, 3, 4, 5)
+
+    def __init__(
+        self,
+        num_features: int,
+        eps: float = 1e-5,
+        momentum: float | None = 0.1,
+        affine: bool = True,
+        track_running_stats: bool = True,
+        process_group: Any = None,
+        device: Any = None,
+        dtype: Any = None,
+        *,
+        bias: bool = True,
+    ) -> None:
+        if process_group is not None:
+            raise NotImplementedError("SyncBatchNorm: Rushlight lacks process groups")
+        super().__init__(
+            num_features, eps, momentum, affine, track_running_stats, device, dtype, bias=bias
+        )
+        self.process_group = process_group
+
+    @classmethod
+    def convert_sync_batchnorm(cls, module: Module, process_group: Any = None) -> Module:
+        """Replace each batch normalisation in `module` by one of these, with the same tensors."""
+        if isinstance(module, _BatchNorm):
+            twin = cls(module.num_features, process_group=process_group)
+            twin.__dict__.update(module.__dict__)
+            return twin
+        for name, child in module.named_children():
+            module.add_module(name, cls.convert_sync_batchnorm(child, process_group))
+        return module

@@ -1,10 +1,10 @@
-"""Layers that trade channels for resolution."""
+"""Layers that reorder channels, or trade them for resolution."""
 
 from rushlight import Tensor
 from rushlight.nn import functional as F
 from rushlight.nn.modules._settings import Settings
 
-__all__ = ["PixelShuffle", "PixelUnshuffle"]
+__all__ = ["ChannelShuffle", "PixelShuffle", "PixelUnshuffle"]
 
 
 class PixelShuffle(Settings):
@@ -31,3 +31,16 @@ class PixelUnshuffle(Settings):
 
     def forward(self, input: Tensor) -> Tensor:
         return F.pixel_unshuffle(input, self.downscale_factor)
+
+
+class ChannelShuffle(Settings):
+    """Deals the channels out of their groups in turn."""
+
+    _shown = ("groups",)
+
+    def __init__(self, groups: int) -> None:
+        super().__init__()
+        self.groups = groups
+
+    def forward(self, input: Tensor) -> Tensor:
+        return F.channel_shuffle(input, self.groups)

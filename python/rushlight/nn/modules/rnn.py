@@ -1,15 +1,17 @@
 """Recurrent layers and their cells."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import rushlight as rl
 from rushlight import Tensor
-from rushlight._ops.private import recurrent_run, recurrent_step
+from rushlight._ops.private import recurrent_run, recurrent_run_packed, recurrent_step
 from rushlight.nn import functional as F
 from rushlight.nn import init
 from rushlight.nn.modules.module import Module
 from rushlight.nn.parameter import Parameter
+from rushlight.nn.utils.rnn import PackedSequence
 
 __all__ = ["GRU", "LSTM", "RNN", "GRUCell", "LSTMCell", "RNNBase", "RNNCell", "RNNCellBase"]
 
@@ -21,6 +23,10 @@ def _mode_of(nonlinearity: str) -> str:
     if nonlinearity not in ("tanh", "relu"):
         raise ValueError(f"Unknown nonlinearity '{nonlinearity}'. Select from 'tanh' or 'relu'.")
     return f"RNN_{nonlinearity.upper()}"
+
+
+def _in_order(state: list[Tensor], order: Tensor | None) -> list[Tensor]:
+    return state if order is None else [part.index_select(1, order) for part in state]
 
 
 class _Recurrent(Module):
@@ -130,31 +136,44 @@ class RNNBase(_Recurrent):
     def flatten_parameters(self) -> None:
         """Do nothing: no device needs the weights side by side."""
 
-    def forward(self, input: Tensor, hx: Any = None) -> tuple[Tensor, Any]:
-        if not isinstance(input, Tensor):
-            raise NotImplementedError(f"{self._get_name()}: packed sequences are not implemented")
-        if input.dim() not in (2, 3):
-            raise ValueError(
-                f"{self._get_name()}: Expected input to be 2D or 3D, got {input.dim()}D instead"
-            )
-        swaps = self.batch_first and input.dim() == 3
-        x = input.transpose(0, 1) if swaps else input
-        first = self._first_state(
-            x, hx, (self.num_layers * (1 + self.bidirectional), *x.shape[1:-1])
-        )
+    def _run_layers(
+        self, run: Callable[..., Any], x: Tensor, first: list[Tensor], *extra: Any
+    ) -> tuple[Tensor, list[Tensor]]:
         states = zip(*(part.unbind() for part in first), strict=True)
         finals = []
         for layer in range(self.num_layers):
             if layer:
                 x = F.dropout(x, self.dropout, self.training)
             runs = [
-                recurrent_run(self.mode, x, next(states), self._weights(suffix), bool(reverse))
+                run(self.mode, x, next(states), self._weights(suffix), bool(reverse), *extra)
                 for reverse, suffix in enumerate(self._suffixes(layer))
             ]
             x = rl.cat([outputs for outputs, _ in runs], -1) if self.bidirectional else runs[0][0]
             finals += [final for _, final in runs]
-        last = tuple(rl.stack(parts) for parts in zip(*finals, strict=True))
-        return x.transpose(0, 1) if swaps else x, last if self.mode == "LSTM" else last[0]
+        return x, [rl.stack(parts) for parts in zip(*finals, strict=True)]
+
+    def forward(self, input: Tensor | PackedSequence, hx: Any = None) -> tuple[Any, Any]:
+        depth = self.num_layers * (1 + self.bidirectional)
+        output: Any
+        if isinstance(input, PackedSequence):
+            sizes = input.batch_sizes.tolist()
+            first = _in_order(
+                self._first_state(input.data, hx, (depth, sizes[0])), input.sorted_indices
+            )
+            data, last = self._run_layers(recurrent_run_packed, input.data, first, sizes)
+            output, last = input._replace(data=data), _in_order(last, input.unsorted_indices)
+        elif input.dim() in (2, 3):
+            swaps = self.batch_first and input.dim() == 3
+            x = input.transpose(0, 1) if swaps else input
+            x, last = self._run_layers(
+                recurrent_run, x, self._first_state(x, hx, (depth, *x.shape[1:-1]))
+            )
+            output = x.transpose(0, 1) if swaps else x
+        else:
+            raise ValueError(
+                f"{self._get_name()}: Expected input to be 2D or 3D, got {input.dim()}D instead"
+            )
+        return output, tuple(last) if self.mode == "LSTM" else last[0]
 
     def extra_repr(self) -> str:
         return self._describe(

@@ -9,12 +9,10 @@ from rushlight.nn import init
 from rushlight.nn.modules.module import Module
 from rushlight.nn.parameter import Parameter
 
-__all__ = ["Embedding"]
+__all__ = ["Embedding", "EmbeddingBag"]
 
 
-class Embedding(Module):
-    """Maps each index to a learned row of `weight`."""
-
+class _Table(Module):
     def __init__(
         self,
         num_embeddings: int,
@@ -44,6 +42,18 @@ class Embedding(Module):
         else:
             raise AssertionError(f"a weight of shape {tuple(_weight.shape)} does not match {shape}")
 
+    def reset_parameters(self) -> None:
+        init.normal_(self.weight)
+        self._fill_padding_idx_with_zero()
+
+    def _fill_padding_idx_with_zero(self) -> None:
+        if self.padding_idx is not None:
+            self.weight.detach()[self.padding_idx].zero_()
+
+
+class Embedding(_Table):
+    """Maps each index to a learned row of `weight`."""
+
     @classmethod
     def from_pretrained(
         cls,
@@ -68,14 +78,6 @@ class Embedding(Module):
             embeddings,
             freeze,
         )
-
-    def reset_parameters(self) -> None:
-        init.normal_(self.weight)
-        self._fill_padding_idx_with_zero()
-
-    def _fill_padding_idx_with_zero(self) -> None:
-        if self.padding_idx is not None:
-            self.weight.detach()[self.padding_idx].zero_()
 
     def forward(self, input: Tensor) -> Tensor:
         return F.embedding(
@@ -102,3 +104,55 @@ class Embedding(Module):
             if getattr(self, name) != usual[name]
         )
         return f"{self.num_embeddings}, {self.embedding_dim}{''.join(changed)}"
+
+
+class EmbeddingBag(_Table):
+    """The sum, mean or maximum of each bag of learned rows."""
+
+    def __init__(
+        self,
+        num_embeddings: int,
+        embedding_dim: int,
+        max_norm: float | None = None,
+        norm_type: float = 2.0,
+        scale_grad_by_freq: bool = False,
+        mode: str = "mean",
+        sparse: bool = False,
+        _weight: Tensor | None = None,
+        include_last_offset: bool = False,
+        padding_idx: int | None = None,
+        device: Any = None,
+        dtype: Any = None,
+    ) -> None:
+        options = padding_idx, max_norm, norm_type, scale_grad_by_freq, sparse
+        super().__init__(num_embeddings, embedding_dim, *options, _weight, False, device, dtype)
+        self.mode, self.include_last_offset = mode, include_last_offset
+
+    @classmethod
+    def from_pretrained(
+        cls,
+        embeddings: Tensor,
+        freeze: bool = True,
+        max_norm: float | None = None,
+        norm_type: float = 2.0,
+        scale_grad_by_freq: bool = False,
+        mode: str = "mean",
+        sparse: bool = False,
+        include_last_offset: bool = False,
+        padding_idx: int | None = None,
+    ) -> Self:
+        """Wrap an existing table."""
+        rows, columns = embeddings.shape
+        options = max_norm, norm_type, scale_grad_by_freq, mode, sparse
+        bags = cls(rows, columns, *options, embeddings, include_last_offset, padding_idx)
+        return bags.requires_grad_(not freeze)
+
+    def forward(
+        self, input: Tensor, offsets: Tensor | None = None, per_sample_weights: Tensor | None = None
+    ) -> Tensor:
+        table = self.max_norm, self.norm_type, self.scale_grad_by_freq
+        bags = per_sample_weights, self.include_last_offset, self.padding_idx
+        return F.embedding_bag(input, self.weight, offsets, *table, self.mode, self.sparse, *bags)
+
+    def extra_repr(self) -> str:
+        return f"{self.num_embeddings}, {self.embedding_dim}, mode={self.mode!r}"
