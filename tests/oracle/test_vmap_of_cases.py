@@ -12,7 +12,7 @@ import rushlight as rl
 
 SAMPLES = 3
 # Those that draw, that step optimizers, or that drive autograd or vmap themselves.
-LEFT_OUT = {"autograd", "optimizers", "random", "transforms"}
+LEFT_OUT = {"autograd", "optimizers", "distributions", "weight_tools", "random", "transforms"}
 
 
 class Supplied(oracle_case.Inputs):
