@@ -57,7 +57,8 @@ js: build js-tools
 	npm --prefix js run build
 
 js-test: js js-lint adapter browser
-	RUSHLIGHT_PYTHON=$(BIN)/python npm --prefix js test
+	scripts/fetch-browser-wheels $(BIN)/python $(CACHE)/browser-wheels
+	RUSHLIGHT_PYTHON=$(BIN)/python RUSHLIGHT_WHEELS=$(CACHE)/browser-wheels npm --prefix js test
 
 js-lint: js
 	scripts/wasm-cargo $(CACHE) clippy --locked --config bindings/wasm/build.toml --release \

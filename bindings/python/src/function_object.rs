@@ -231,13 +231,8 @@ unsafe extern "C" fn name(object: *mut PyObject, _: *mut c_void) -> *mut PyObjec
 }
 
 unsafe extern "C" fn doc(object: *mut PyObject, _: *mut c_void) -> *mut PyObject {
-    let about = |function: &Function| {
-        let signatures: Vec<_> =
-            function.overloads().iter().map(|o| function.signature(o)).collect();
-        format!("{}\n\n{}", signatures.join("\n"), function.doc())
-    };
     // SAFETY: Python calls a type's getter with an instance.
-    unsafe { text(object, about) }
+    unsafe { text(object, Function::help) }
 }
 
 unsafe extern "C" fn repr(object: *mut PyObject) -> *mut PyObject {

@@ -24,6 +24,7 @@ extern "C" {
 thread_local! {
     static HOST: RefCell<Option<Host>> = const { RefCell::new(None) };
     static WORDS: RefCell<Vec<f64>> = const { RefCell::new(Vec::new()) };
+    static HOST_MEMORY: RefCell<Option<HostMemory>> = const { RefCell::new(None) };
     static PANIC: RefCell<String> = const { RefCell::new(String::new()) };
 }
 
@@ -88,6 +89,28 @@ impl Wake for WakesHost {
     fn wake(self: Arc<Self>) {
         HOST.with_borrow(|host| host.iter().for_each(Host::wake));
     }
+}
+
+#[wasm_bindgen]
+extern "C" {
+    /// The memory of another wasm module, which Python's arrays live in.
+    #[wasm_bindgen(
+        typescript_type = "{ copy(host: number, own: number, count: number, toHost: boolean): void }"
+    )]
+    pub type HostMemory;
+
+    #[wasm_bindgen(method)]
+    fn copy(this: &HostMemory, host: usize, own: usize, count: usize, to_host: bool);
+}
+
+#[wasm_bindgen]
+pub fn reach_host_memory(memory: HostMemory) {
+    HOST_MEMORY.set(Some(memory));
+    wire::reach_host_memory(|host, own, count, to_host| {
+        HOST_MEMORY.with_borrow(|memory| {
+            memory.iter().for_each(|memory| memory.copy(host, own, count, to_host));
+        });
+    });
 }
 
 /// After a trap: the message of the panic behind it, if there was one.

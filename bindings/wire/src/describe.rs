@@ -7,6 +7,12 @@ pub fn describe() -> Vec<u8> {
     dispatch::functions().iter().map(describe_function).collect::<Value>().to_string().into()
 }
 
+/// For each function of a namespace: a line with its name, its help text, and a zero byte.
+pub fn manual(namespace: &str) -> Vec<u8> {
+    let functions = dispatch::functions().iter().filter(|function| function.namespace == namespace);
+    functions.map(|f| format!("{}\n{}\0", f.name, f.help())).collect::<String>().into()
+}
+
 fn describe_function(function: &Function) -> Value {
     let overloads = function.overloads().iter().map(|one| describe_overload(function, one));
     json!({

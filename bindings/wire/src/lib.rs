@@ -9,6 +9,7 @@
 mod call;
 mod describe;
 mod handles;
+mod host_memory;
 mod indexing;
 mod reply;
 mod request;
@@ -24,6 +25,7 @@ use rushlight::{Result, engine, ensure, error};
 use call::Progress;
 use handles::HANDLES;
 pub use handles::{put_bytes, release, with_bytes};
+pub use host_memory::reach_host_memory;
 use reply::Reply;
 use request::Request;
 pub use task::poll;

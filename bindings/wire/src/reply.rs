@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use rushlight::dispatch::{Output, cuda_names_webgpu};
-use rushlight::{Device, Error, Result, Scalar};
+use rushlight::{Device, Error, Result, Scalar, engine};
 
 use crate::call::{Answer, Progress};
-use crate::handles::{DROPPED, HANDLES, HostObject, put_bytes};
+use crate::handles::{DROPPED, HANDLES, HostObject, KEEPS_IDENTITY, put_bytes};
 use crate::tag;
 use crate::task::Task;
 
@@ -18,6 +18,8 @@ const PENDING: u8 = 2;
 pub const READS: u8 = 1;
 /// The service `dropped_objects` has something to report.
 const HAS_DROPPED: u8 = 2;
+/// For a host that can block: the service `settle` has something to wait for.
+const IS_BUSY: u8 = 4;
 
 const MAX_KEPT_WORDS: usize = 1 << 16;
 const MAX_EXACT: u64 = (1 << 53) - 1;
@@ -45,7 +47,8 @@ impl Reply {
             }
         };
         let dropped = if DROPPED.with_borrow(Vec::is_empty) { 0 } else { HAS_DROPPED };
-        (self.0[0], self.0[1]) = (status.into(), (flags | dropped).into());
+        let busy = if KEEPS_IDENTITY.get() && engine::has_waiting_jobs() { IS_BUSY } else { 0 };
+        (self.0[0], self.0[1]) = (status.into(), (flags | dropped | busy).into());
     }
 
     /// Gives the length, whether or not the reply fits.

@@ -5,8 +5,9 @@ use rushlight::safetensors::{self, Contents};
 use rushlight::{Device, Error, Result, Scalar, Tensor, bail, engine, error};
 
 use crate::call::Answer;
-use crate::describe::describe;
+use crate::describe::{describe, manual};
 use crate::handles::{DROPPED, KEEPS_IDENTITY};
+use crate::host_memory::{from_host, share};
 use crate::indexing::parse_indices;
 use crate::task::{Task, Work};
 
@@ -62,6 +63,7 @@ pub static SERVICES: &[Service] = &[
     service!(names [Value::Text(namespace)] => names(namespace)),
     service!(nothing [] => ()),
     service!(describe [] => Output::Bytes(describe())),
+    service!(manual [Value::Text(namespace)] => (names(namespace).1, Output::Bytes(manual(namespace)))),
     service!(version [] => env!("CARGO_PKG_VERSION")),
     service!(keep_identity [] => KEEPS_IDENTITY.set(true)),
     service!(dropped_objects [] => DROPPED.take()),
@@ -71,6 +73,16 @@ pub static SERVICES: &[Service] = &[
         => Tensor::from_bytes(bytes(data)?, &shape[..], *dtype, device_of(device)?)?),
     service!(from_numbers [list, Value::Ints(shape), Value::DType(dtype), device]
         => dispatch::from_numbers(&numbers(list)?, &shape[..], *dtype, device_of(device)?)?),
+    service!(from_host [Value::Opaque(owner), Value::Scalar(first), Value::Ints(shape), Value::Ints(strides), Value::DType(dtype), Value::Scalar(is_shared)]
+        => from_host(owner, *first, [shape, strides], *dtype, is_shared.is_nonzero())?),
+    service!(share [Value::Tensor(tensor), Value::Scalar(for_life), room @ ..] => {
+        let room = if let [Value::Opaque(owner), Value::Scalar(at)] = room { Some((owner, *at)) } else { None };
+        share(tensor, for_life.is_nonzero(), room)?
+    }),
+    service!(async settle [] => async {
+        engine::settle().await;
+        Ok(())
+    }),
     service!(async read_bytes [Value::Tensor(tensor)] => as_bytes(tensor.read_bytes())),
     service!(index [Value::Tensor(tensor), items @ ..] => tensor.index(&parse_indices(items)?)?),
     service!(assign [Value::Tensor(tensor), value, items @ ..] => match value {

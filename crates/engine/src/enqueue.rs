@@ -4,6 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use rushlight_ir::{DType, Device, Footprint, Layout, ReduceOp, Result, Routine, Scalar, bail};
 
+use crate::mirror::{self, Direction};
 use crate::queue::Queue;
 use crate::{Input, Primitive, Region, Storage, devices, recipes, state};
 
@@ -35,6 +36,9 @@ pub fn push(primitive: Primitive, working: DType, inputs: &[Input], output: Regi
             return push_through_temporary(primitive, working, inputs, output);
         }
     }
+    if let (Primitive::Gather, &[Input::Region(source), shifts]) = (primitive, inputs) {
+        mirror::synchronize_shifted(Direction::Fetch, source, shifts);
+    }
     // Optimizers count their steps in one-element tensors, and read them between updates.
     let is_trivial = numel == 1
         && output.storage.device() == Device::Cpu
@@ -48,7 +52,15 @@ pub fn push_routine(routine: Routine, inputs: &[Region], outputs: &[Region]) -> 
         return Ok(());
     }
     let record = |queue: &mut Queue| queue.push_routine(routine, inputs, outputs);
-    submit(inputs.iter().copied(), outputs, false, record)
+    let synchronize_scattered = |direction| {
+        if let (Routine::Scatter(_), &[_, shifts], &[target]) = (routine, inputs, outputs) {
+            mirror::synchronize_shifted(direction, target, Input::Region(shifts));
+        }
+    };
+    synchronize_scattered(Direction::Fetch);
+    submit(inputs.iter().copied(), outputs, false, record)?;
+    synchronize_scattered(Direction::Store);
+    Ok(())
 }
 
 #[inline]
@@ -65,7 +77,7 @@ fn submit<'a>(
     let mut earlier = 0;
     let mut is_exported = false;
     let operands = inputs.map(|input| (input, false)).chain(outputs.iter().map(|&out| (out, true)));
-    for (Region { storage, .. }, writes) in operands {
+    for (region @ Region { storage, .. }, writes) in operands {
         if storage.device() != device {
             bail!(
                 Runtime,
@@ -83,7 +95,10 @@ fn submit<'a>(
         if writes || storage.usage().has_pending_write.load(Relaxed) {
             earlier |= storage.usage().queues.load(Relaxed);
         }
-        is_exported |= storage.is_exported();
+        if storage.is_exported() {
+            is_exported = true;
+            mirror::synchronize(&mut engine, Direction::Fetch, region);
+        }
     }
     let own = state::own_queue(device);
     engine.flush_queues_storing_all(earlier & !(1 << own));
@@ -92,6 +107,7 @@ fn submit<'a>(
     record(&mut engine.queues[index]);
     if runs_alone || is_exported {
         engine.flush_queue(index);
+        outputs.iter().for_each(|&out| mirror::synchronize(&mut engine, Direction::Store, out));
     } else {
         engine.relieve(index, device);
     }

@@ -82,6 +82,16 @@ impl Jobs {
     }
 }
 
+/// Whether some work waits for bytes from a GPU, as it can only in wasm.
+pub fn has_waiting_jobs() -> bool {
+    !state::lock().jobs.is_idle()
+}
+
+/// Resolves when that work has been launched.
+pub fn settle() -> impl Future<Output = ()> + Send {
+    state::lock().jobs.in_turn(false, || ())
+}
+
 /// Waits for a future. In wasm, where nothing may block, one that is not ready is an error.
 pub fn block_on<T>(future: impl Future<Output = Result<T>>) -> Result<T> {
     if CAN_BLOCK {

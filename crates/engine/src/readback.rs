@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use rushlight_ir::{Device, Layout, Reading, Result};
 
+use crate::mirror::{self, Direction};
 use crate::state::{self, Locked};
 use crate::storage::Allocation;
 use crate::{Input, Primitive, Region, Storage, devices, recipes, replay};
@@ -13,7 +14,7 @@ use crate::{Input, Primitive, Region, Storage, devices, recipes, replay};
 const MAX_SPAN_PACKED_ON_HOST: usize = 64 << 10;
 
 /// Locks the engine with every queued write to `storage` launched. Pending reads stay queued.
-fn lock_settled(storage: &Storage) -> Locked {
+pub(crate) fn lock_settled(storage: &Storage) -> Locked {
     let mut engine = state::lock();
     if recipes::may_exist() {
         recipes::want(&mut engine, storage);
@@ -26,7 +27,9 @@ fn lock_settled(storage: &Storage) -> Locked {
 
 pub(crate) fn start_reading(storage: &Storage, bytes: Range<usize>) -> Result<Reading> {
     let backend = devices::backend(storage.device())?;
-    Ok(backend.read(storage.readable(&mut storage.contents())?, bytes))
+    let mut contents = storage.contents();
+    contents.synchronize_mirror(Direction::Fetch, bytes.clone());
+    Ok(backend.read(storage.readable(&mut contents)?, bytes))
 }
 
 /// The elements of a region as they are at this call, packed in row-major order.
@@ -70,6 +73,7 @@ fn request(
         (bytes, within) = (0..packed_bytes, Layout::contiguous(&within.shape));
         storage = Storage::new(device, packed_bytes)?;
         let packed = Region { storage: &storage, dtype: region.dtype, layout: &within };
+        mirror::synchronize(&mut engine, Direction::Fetch, region);
         let side = state::side_queue(device);
         engine.queues[side].push(Primitive::Copy, region.dtype, &[Input::Region(region)], packed);
         engine.flush_queue(side);
@@ -105,6 +109,7 @@ pub(crate) async fn copy_to(
     source: &Storage,
     bytes: Range<usize>,
 ) -> Result<Allocation> {
+    source.contents().synchronize_mirror(Direction::Fetch, bytes.clone());
     if let Some(address) = source.readable(&mut source.contents())?.host_address() {
         // SAFETY: the range is within the storage, whose memory only jobs change, one at a time.
         let data =

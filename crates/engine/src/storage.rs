@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 
 use rushlight_ir::{Buffer, Device, Error, Result, ensure, error};
 
+use crate::mirror::Mirror;
 use crate::stack::{self, Stack};
 use crate::{counters, devices, fork, recipes, state};
 
@@ -55,6 +56,7 @@ pub(crate) struct Contents {
     /// Why the step that wrote here failed; reading raises it.
     pub poison: Option<Error>,
     pub role: recipes::Role,
+    pub mirror: Option<Box<Mirror>>,
 }
 
 /// How the queues use a storage. Changed only under the engine's lock; atomic just to be `Sync`.
@@ -133,7 +135,7 @@ impl Storage {
         WeakStorage(Arc::downgrade(&self.0))
     }
 
-    fn unallocated(
+    pub(crate) fn unallocated(
         device: Device,
         bytes: usize,
         host_owner: Option<Box<dyn Any + Send + Sync>>,
@@ -357,6 +359,8 @@ impl Export {
 
 impl Drop for Export {
     fn drop(&mut self) {
-        self.storage.0.exports.fetch_sub(1, Relaxed);
+        if self.storage.0.exports.fetch_sub(1, Relaxed) == 1 {
+            self.storage.contents().end_mirror();
+        }
     }
 }

@@ -58,6 +58,12 @@ impl Function {
         if in_place { format!("In place: {doc}") } else { doc.to_owned() }
     }
 
+    /// The signatures, then the documentation.
+    pub fn help(&self) -> String {
+        let signatures: Vec<_> = self.overloads().iter().map(|one| self.signature(one)).collect();
+        format!("{}\n\n{}", signatures.join("\n"), self.doc())
+    }
+
     /// The name of the table's file that declares this function.
     pub fn family(&self) -> &'static str {
         let holds = |entries: &[Entry]| entries.as_ptr_range().contains(&(self.entries[0].0 as _));

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Generic
 
@@ -102,7 +104,9 @@ class DataLoader(Generic[Sample]):
         # Drawn with or without workers, so that their number does not change the shuffle.
         seed = int(rl.randint(2**31, (), generator=self.generator, device="cpu"))
         keys = None if self._is_stream else iter(self._keys)
-        if not self.num_workers:
+        if self.num_workers and sys.platform == "emscripten":
+            warnings.warn("a browser has no processes, so num_workers acts as 0", stacklevel=2)
+        if not self.num_workers or sys.platform == "emscripten":
             return _BaseDataLoaderIter(
                 fetcher.stream() if keys is None else map(fetcher.fetch, keys), self
             )
