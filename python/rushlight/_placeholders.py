@@ -26,7 +26,7 @@ NAMES = {
     "get_rank get_world_size init_process_group new_group",
     "distributed.device_mesh": "DeviceMesh init_device_mesh",
     "export": "Dim ExportedProgram export load save",
-    "futures": "Future",
+    "futures": "Future collect_all wait_all",
     "fx": "Graph GraphModule Interpreter Node Proxy Tracer symbolic_trace",
     "fx.graph_module": "GraphModule _CodeOnlyModule _copy_attr",
     "fx.node": "Argument Node Target",
@@ -36,9 +36,11 @@ NAMES = {
     "nn.attention.flex_attention": "AuxRequest BlockMask create_block_mask flex_attention",
     "nn.parallel": "DistributedDataParallel",
     "nn.parallel.distributed": "DistributedDataParallel",
+    "nn.parallel.scatter_gather": "gather scatter",
     "onnx": "export",
     "onnx.symbolic_helper": "",
     "onnx.symbolic_opset11": "",
+    "sparse": "DoubleTensor FloatTensor HalfTensor",
     "profiler": "ProfilerAction profile schedule tensorboard_trace_handler",
     "package": "PackageExporter PackageImporter",
 }
@@ -47,6 +49,9 @@ NAMES = {
 class _Placeholder(type):
     def __call__(cls, *args: Any, **kwargs: Any) -> NoReturn:
         raise NotImplementedError(f"Rushlight lacks {cls._lacking}")
+
+    def __getitem__(cls, parameters: object) -> type:
+        return cls
 
     def __getattr__(cls, name: str) -> Any:
         raise AttributeError(f"no attribute '{name}': Rushlight lacks {cls._lacking}")

@@ -14,6 +14,7 @@ from rushlight.distributions._combined import (
     MixtureSameFamily,
     TransformedDistribution,
 )
+from rushlight.distributions._correlation import LKJCholesky
 from rushlight.distributions._discrete import (
     Bernoulli,
     Binomial,
@@ -72,6 +73,7 @@ __all__ = [
     "Independent",
     "InverseGamma",
     "Kumaraswamy",
+    "LKJCholesky",
     "Laplace",
     "LogNormal",
     "LogisticNormal",
@@ -107,6 +109,7 @@ __all__ += transforms.__all__
 _IRREGULAR = {
     "ExponentialFamily": "exp_family",
     "FisherSnedecor": "fishersnedecor",
+    "LKJCholesky": "lkj_cholesky",
     "LowRankMultivariateNormal": "lowrank_multivariate_normal",
     "RelaxedOneHotCategorical": "relaxed_categorical",
     "StudentT": "studentT",
