@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 # A name here gives way to an operation of that name.
 _TENSOR_METHODS = """
     ccol_indices chalf coalesce col_indices crow_indices dense_dim dequantize indices int_repr
-    is_coalesced is_neg map_ sparse_dim sparse_mask to_dense to_sparse to_sparse_bsc to_sparse_bsr
+    is_coalesced is_neg map_ sparse_dim sparse_mask to_sparse to_sparse_bsc to_sparse_bsr
     to_sparse_coo to_sparse_csc to_sparse_csr values
 """
 

@@ -25,6 +25,8 @@ NAMES = {
     "distributed": "ProcessGroup all_gather all_reduce barrier broadcast destroy_process_group "
     "get_rank get_world_size init_process_group new_group",
     "distributed.device_mesh": "DeviceMesh init_device_mesh",
+    "distributed.optim": "ZeroRedundancyOptimizer",
+    "distributed.tensor": "DTensor",
     "export": "Dim ExportedProgram export load save",
     "futures": "Future collect_all wait_all",
     "fx": "Graph GraphModule Interpreter Node Proxy Tracer symbolic_trace",

@@ -157,6 +157,10 @@ class Tensor(TensorMethods):
 
         return _sharing.is_shared(self)
 
+    def to_dense(self, dtype: _dtype.dtype | None = None) -> Tensor:
+        """The tensor itself, in `dtype` if one is given: every tensor is dense."""
+        return self if dtype is None else self.to(dtype)
+
     def record_stream(self, stream: object) -> None:
         """Return at once: all streams are one queue, so no memory is reused too early."""
 

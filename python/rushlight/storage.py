@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 class UntypedStorage:
     """A range of bytes on a device, which tensors may share."""
 
+    _is_private_file = False
+
     def __init__(self, source: Any = 0, *, device: _device.DeviceLike = "cpu") -> None:
         """Hold `source` bytes if it is a number, and otherwise a copy of that sequence of bytes."""
         if isinstance(source, int):
@@ -35,7 +37,10 @@ class UntypedStorage:
     def from_file(
         cls, filename: str | os.PathLike[str], shared: bool = False, nbytes: int = 0
     ) -> UntypedStorage:
-        """Map the first `nbytes` of a file. Writes reach the file only if `shared`."""
+        """Map the first `nbytes` of a file. Writes reach the file only if `shared`.
+
+        Otherwise a slice of the storage is a copy.
+        """
         import mmap
 
         if nbytes == 0:
@@ -49,7 +54,9 @@ class UntypedStorage:
             mapped = mmap.mmap(
                 file.fileno(), nbytes, access=mmap.ACCESS_WRITE if shared else mmap.ACCESS_COPY
             )
-        return cls._on(_native.from_buffer(mapped, uint8, True))
+        storage = cls._on(_native.from_buffer(mapped, uint8, True))
+        storage._is_private_file = not shared
+        return storage
 
     @classmethod
     def from_buffer(
@@ -148,7 +155,8 @@ class UntypedStorage:
             return self._bytes[key].item()
         if key.step not in (None, 1):
             raise RuntimeError(f"a storage can be sliced only with a step of 1, not {key.step}")
-        return self._on(self._bytes[key])
+        # Weights are read so. A copy is aligned wherever it lay, and its operations can be fused.
+        return self._on(self._bytes[key].clone() if self._is_private_file else self._bytes[key])
 
     def __setitem__(self, key: int | slice, value: int) -> None:
         self._bytes[key] = value

@@ -23,7 +23,7 @@ probes = [
     torch.cuda.is_current_stream_capturing, torch._C._are_functorch_transforms_active,
 ]
 assert not any(probe() for probe in probes)
-assert importlib.util.find_spec("torch.distributed.tensor") is None
+assert importlib.util.find_spec("torch.distributed.fsdp") is None
 try:
     import torch.utils._python_dispatch
 except ImportError as error:

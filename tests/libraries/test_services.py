@@ -2,6 +2,7 @@
 
 import collections
 import hashlib
+import struct
 import sys
 import typing
 
@@ -182,3 +183,14 @@ def test_flops_are_counted_by_module_forward_and_backward():
         assert sum(counter.get_flop_counts()["Sequential.2"].values()) == product
         loss.backward()
     assert counter.get_total_flops() == 2 * convolution + 3 * product
+
+
+def test_weights_at_odd_offsets_of_a_mapped_file_are_read_and_fuse(tmp_path):
+    path, content = tmp_path / "weights", b"odd" + struct.pack("<2f", 1, 2)
+    path.write_bytes(content)
+    mapped = rl.UntypedStorage.from_file(str(path), shared=False, nbytes=11)
+    weight = rl.asarray(mapped[3:11], dtype=rl.uint8).view(rl.float32)
+    with rl.profiler.counters() as seen:
+        total = (weight * 2 + weight).sum().item()
+    assert (total, seen.kernels) == (9, 1)
+    assert weight.zero_().tolist() == [0, 0] and path.read_bytes() == content
