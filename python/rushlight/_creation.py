@@ -19,6 +19,11 @@ def _is_tensor(data: object) -> bool:
     return isinstance(data, _native.TensorBase)
 
 
+def _unwrapped(data: Any) -> Any:
+    """The tensor behind an array of `rushlight.numpy`; anything else as it is."""
+    return data._tensor if hasattr(type(data), "_wraps_tensor") else data
+
+
 def _placement(data: Any, device: DeviceLike | None) -> Any:
     """A tensor stays where it is unless a device is given or a default device is set."""
     resolved = _native.resolve_device(device)
@@ -34,6 +39,7 @@ def tensor(
     pin_memory: bool = False,
 ) -> Tensor:
     """A new leaf with a copy of `data`."""
+    data = _unwrapped(data)
     dtype, device = as_dtype("tensor", dtype), _placement(data, device)
     if _is_tensor(data):
         made: Tensor = data.detach().to(device, dtype, copy=True)
@@ -48,6 +54,7 @@ def as_tensor(
     data: Any, dtype: _dtype.dtype | None = None, device: DeviceLike | None = None
 ) -> Tensor:
     """`data` as a tensor, sharing its memory and its graph where that is possible."""
+    data = _unwrapped(data)
     dtype, device = as_dtype("as_tensor", dtype), _placement(data, device)
     if _is_tensor(data):
         converted: Tensor = data.to(device, dtype)
@@ -117,7 +124,7 @@ def asarray(
 ) -> Tensor:
     """`obj` as a tensor. `copy=True` never shares memory; `copy=False` raises if it cannot."""
     dtype = as_dtype("asarray", dtype)
-    shared = _shared(obj, dtype)
+    shared = _shared(_unwrapped(obj), dtype)
     device = _placement(shared, device)
     if shared is None:
         made = _native.from_nested(obj, dtype, device)

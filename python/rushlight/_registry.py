@@ -51,6 +51,8 @@ def plain_argument(value: Any) -> Any:
         raise NotImplementedError(f"Rushlight lacks {value}")
     if isinstance(value, type):
         return PYTHON_TYPES.get(value, NotImplemented)
+    if hasattr(type(value), "_wraps_tensor"):  # An array of `rushlight.numpy`.
+        return value._tensor
     if numpy := sys.modules.get("numpy"):
         if isinstance(value, numpy.number | numpy.bool_):
             return value.item()
@@ -61,6 +63,8 @@ def plain_argument(value: Any) -> Any:
 
 def plain_element(value: Any) -> Any:
     """Give a tensor, a list, a number, or a number with its dtype, for an item of nested data."""
+    if hasattr(type(value), "_wraps_tensor"):
+        return value._tensor
     if numpy := sys.modules.get("numpy"):
         if isinstance(value, numpy.number | numpy.bool_):
             return value.item(), dtype_of_numpy(value.dtype)

@@ -72,7 +72,8 @@ def run_vmap_rule(rule: Callable[..., Any], args: tuple[Any, ...]) -> Any:
 
     `NotImplemented` if no argument is batched.
     """
-    levels = [_native.batch_levels(x) if isinstance(x, _native.TensorBase) else () for x in args]
+    tensors: list[Any] = [x if isinstance(x, _native.TensorBase) else None for x in args]
+    levels = [() if x is None else _native.batch_levels(x) for x in tensors]
     if not any(levels):
         return NotImplemented
     level = max(own[-1] for own in levels if own)

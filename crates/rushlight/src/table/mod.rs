@@ -29,6 +29,8 @@ macro_rules! families {
 
 families! {
     arithmetic,
+    #[cfg(feature = "arrays")]
+    arrays,
     attributes,
     comparison,
     conversion,

@@ -41,6 +41,7 @@ macro_rules! binary_methods {
 
 mod activation;
 mod arithmetic;
+mod array_rules;
 mod attention;
 mod calculus;
 mod checks;
@@ -90,6 +91,7 @@ mod normalization;
 pub mod optim;
 mod pad;
 mod patches;
+mod polynomials;
 mod pooling;
 mod pooling_variants;
 mod positions;
@@ -102,6 +104,7 @@ mod repeat;
 mod resampling;
 mod reshape;
 mod restride;
+mod sampled;
 mod scatter;
 mod searching;
 mod selection;

@@ -244,6 +244,18 @@ impl Tensor {
         })
     }
 
+    /// A view with the order along `dim` reversed, so that its stride is negated.
+    pub fn reversed(&self, dim: i64) -> Result<Tensor> {
+        let axis = self.real_dim("reversed", dim)?;
+        let mut layout = self.layout().clone();
+        if self.numel() > 0 {
+            advance(&mut layout, axis, self.shape()[axis] - 1);
+            layout.strides[axis] = -layout.strides[axis];
+        }
+        let apply = |t: &[Tensor]| t[0].reversed(dim);
+        self.viewed("FlipBackward0", layout, &apply, move |pass, _| pass.grad().reversed(dim))
+    }
+
     /// A view of one position along `dim`, without that dimension.
     pub fn select(&self, dim: i64, index: i64) -> Result<Tensor> {
         let dim = self.real_dim("select", dim)?;
