@@ -1,10 +1,11 @@
 //! Reads the words of a request as the op table's values.
 
 use std::borrow::Cow;
+use std::hint::black_box;
 use std::sync::Arc;
 
 use rushlight::dispatch::{Call, Value};
-use rushlight::{DType, Error, Result, Scalar, ensure, error};
+use rushlight::{DType, Error, Result, Scalar, ensure, error, room_for};
 use smallvec::SmallVec;
 
 use crate::handles::{Handles, HostObject};
@@ -12,6 +13,7 @@ use crate::tag;
 
 /// No operation takes lists nested more deeply.
 const MAX_DEPTH: usize = 8;
+const LONG_LIST: usize = 4096;
 
 pub struct Request<'a>(&'a [f64]);
 
@@ -105,9 +107,12 @@ impl<'a> Request<'a> {
             tag::STRIDED => Value::Strided,
             tag::LIST => {
                 ensure!(depth < MAX_DEPTH, Type, "an argument is nested too deeply");
-                let (count, mut items) = (self.count()?, Vec::new());
-                let no_room = |_| error!(OutOfMemory, "out of memory for a list of {count} items");
-                items.try_reserve_exact(count).map_err(no_room)?;
+                let count = self.count()?;
+                let mut items = room_for(count)?;
+                if count > LONG_LIST {
+                    // The table makes copies of a list, and cannot fail gently when it does.
+                    black_box(room_for::<Value<'_>>(count)?);
+                }
                 for _ in 0..count {
                     items.push(self.value(handles, depth + 1)?);
                 }

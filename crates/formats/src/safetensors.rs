@@ -1,10 +1,11 @@
 //! The [safetensors](https://github.com/huggingface/safetensors) format: named tensors and text.
 
 use std::collections::BTreeMap;
+use std::hint::black_box;
 
 use ::safetensors::tensor::{Dtype, SafeTensors, TensorView};
 use rushlight_ir::{DType, Device, Error, Result, ensure, error};
-use rushlight_tensor::Tensor;
+use rushlight_tensor::{Tensor, room_for};
 
 /// The key under which the format keeps its text.
 const METADATA_KEY: &str = "__metadata__";
@@ -53,6 +54,8 @@ pub async fn encode(contents: &Contents) -> Result<Vec<u8>> {
     for (name, (dtype, shape, reading)) in readings {
         arrays.push((name, dtype, shape, reading.await?));
     }
+    // `serialize` aborts if there is no room for its result, so the room is tried first.
+    black_box(room_for::<u8>(arrays.iter().map(|(.., bytes)| bytes.len() + 256).sum())?);
     let refused = |cause| error!(Value, "safetensors: cannot write the file: {cause}");
     let views = arrays.iter().map(|(name, dtype, shape, bytes)| {
         Ok((*name, TensorView::new(*dtype, shape.to_vec(), bytes)?))

@@ -93,6 +93,20 @@ fn encode(value: Scalar, dtype: DType, bytes: &mut Vec<u8>) {
     }
 }
 
+/// An empty vector with room for `count` items. Unlike `with_capacity`, it fails with an error.
+#[doc(hidden)]
+pub fn room_for<T>(count: usize) -> Result<Vec<T>> {
+    let (mut items, bytes) = (Vec::new(), count.saturating_mul(size_of::<T>()));
+    let full = |_| error!(OutOfMemory, "cpu: out of memory: cannot allocate {bytes} bytes");
+    items.try_reserve_exact(count).map_err(full).map(|()| items)
+}
+
+fn collected<T>(items: impl ExactSizeIterator<Item = T>) -> Result<Vec<T>> {
+    let mut all = room_for(items.len())?;
+    all.extend(items);
+    Ok(all)
+}
+
 /// The number as a tensor of `dtype` would hold it.
 pub(crate) fn rounded(value: Scalar, dtype: DType) -> Scalar {
     let mut bytes = Vec::new();
@@ -145,7 +159,7 @@ impl Tensor {
         dtype: DType,
         device: Device,
     ) -> Result<Tensor> {
-        let mut bytes = Vec::with_capacity(values.len() * dtype.size());
+        let mut bytes = room_for(values.len() * dtype.size())?;
         values.iter().for_each(|&value| encode(value, dtype, &mut bytes));
         Self::from_bytes(&bytes, shape, dtype, device)
     }
@@ -184,7 +198,7 @@ impl Tensor {
     /// The elements as they are at this call, cast to `T`, in row-major order.
     pub fn read_vec<T: Element>(&self) -> impl Future<Output = Result<Vec<T>>> + Send + use<T> {
         let reading = untracked(|| self.to_dtype(T::DTYPE)).map(|cast| cast.read_bytes());
-        async move { Ok(reading?.await?.chunks_exact(size_of::<T>()).map(T::from_bytes).collect()) }
+        async move { collected(reading?.await?.chunks_exact(size_of::<T>()).map(T::from_bytes)) }
     }
 
     /// The elements as they are at this call, in row-major order.
@@ -193,7 +207,7 @@ impl Tensor {
         let (reading, dtype) = (self.read_bytes(), self.dtype());
         async move {
             let bytes = reading.await?;
-            Ok(bytes.chunks_exact(dtype.size()).map(|element| decode(element, dtype)).collect())
+            collected(bytes.chunks_exact(dtype.size()).map(|element| decode(element, dtype)))
         }
     }
 

@@ -15,7 +15,7 @@ mod tensor;
 #[doc(hidden)]
 pub use arguments::wrap_dim;
 pub use arguments::{Dims, MemoryFormat, Operand, Sizes};
-pub use host::Element;
+pub use host::{Element, room_for};
 pub use ops::*;
 pub use promotion::{can_cast, default_dtype, promote_types, result_type, set_default_dtype};
 pub use tensor::Tensor;

@@ -5,7 +5,9 @@ import { fetched, readSource } from "./host.js";
 import { noRoomFor, OutOfMemoryError, type Port } from "./port.js";
 
 /** What wasm-bindgen writes beside a module. */
-export type Glue = Omit<typeof SmallGlue, "initSync">;
+export type Glue = Omit<typeof SmallGlue, "initSync" | "default"> & {
+  default(options: { module_or_path: SmallGlue.InitInput }): Promise<{ memory: WebAssembly.Memory }>;
+};
 export type WasmSource = URL | BufferSource | WebAssembly.Module;
 
 const USUAL_WORDS = 4096;

@@ -74,7 +74,7 @@ impl Tensor {
     pub(super) async fn nonzero_places(&self) -> Result<Tensor> {
         let (flags, device) = (self.detach().to_dtype(DType::Bool)?, self.device());
         let places = if device == Device::Cpu || self.numel() == 0 {
-            let places = true_places(&flags.read_bytes().await?);
+            let places = true_places(&flags.read_bytes().await?)?;
             Tensor::from_slice(&places, [places.len()], device)?
         } else {
             let totals = flags.flatten(0, -1)?.cumsum(0, None)?;
@@ -98,14 +98,15 @@ impl Tensor {
     }
 }
 
-fn true_places(flags: &[u8]) -> Vec<i64> {
+fn true_places(flags: &[u8]) -> Result<Vec<i64>> {
     let count = flags.iter().filter(|&&flag| flag != 0).count();
     // Always writing, and advancing only on a hit, leaves no branch to mispredict.
-    let (mut places, mut next) = (vec![0; count + 1], 0);
+    let (mut places, mut next) = (crate::room_for(count + 1)?, 0);
+    places.resize(count + 1, 0);
     for (place, &flag) in flags.iter().enumerate() {
         places[next] = place as i64;
         next += usize::from(flag != 0);
     }
     places.truncate(count);
-    places
+    Ok(places)
 }
