@@ -68,6 +68,7 @@ js-lint: js
 
 js-dist:
 	$(MAKE) js WASM_PROFILE=dist
+	cp LICENSE-* js && cp docs/typescript.md js/README.md
 	mkdir -p dist && rm -f dist/*.tgz
 	cd js && npm pack --silent --pack-destination ../dist
 

@@ -7,7 +7,11 @@ import { launch, serve, withPage } from "../../js/tests/browser.js";
 import { measure } from "./measure.js";
 
 const ROOT = fileURLToPath(new URL("../..", import.meta.url));
-const TENSORFLOW_SCRIPTS = ["tfjs/dist/tf", "tfjs-backend-wasm/dist/tf-backend-wasm", "tfjs-backend-webgpu/dist/tf-backend-webgpu"];
+const TENSORFLOW_SCRIPTS = [
+  "tfjs/dist/tf",
+  "tfjs-backend-wasm/dist/tf-backend-wasm",
+  "tfjs-backend-webgpu/dist/tf-backend-webgpu",
+];
 
 async function onNode(backend) {
   process.env.RUSHLIGHT_BACKEND = backend;
@@ -32,7 +36,9 @@ async function inChromium(device) {
   try {
     return await withPage(browser, `${server.url}/blank`, async (page) => {
       for (const script of TENSORFLOW_SCRIPTS) {
-        await page.addScriptTag({ url: `/benchmarks/js/node_modules/@tensorflow/${script}.es2017.js` });
+        await page.addScriptTag({
+          url: `/benchmarks/js/node_modules/@tensorflow/${script}.es2017.js`,
+        });
       }
       await page.evaluate(() =>
         tf.wasm.setWasmPaths("/benchmarks/js/node_modules/@tensorflow/tfjs-backend-wasm/dist/"),

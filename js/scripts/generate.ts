@@ -112,5 +112,5 @@ write("index", [
   'export * from "./torch.js";',
   ...["nn", ...namespaces]
     .filter((name) => name !== "torch" && name !== "functional")
-    .map((name) => `export * as ${name} from "./${name}.js";`),
+    .map((name) => `export * as ${camelCase(name)} from "./${name}.js";`),
 ]);

@@ -102,10 +102,11 @@ function parameterLists(operation: Operation, overload: Overload): string[] {
   const last = positional.at(-1);
   if (overload.loose && last) {
     const leading = positional.slice(0, -1).map((parameter) => positionalText(parameter));
-    lists.push([
-      ...leading,
-      `...${identifier(camelCase(last[0]))}: ${KINDS[last[1]]?.[1] ?? "unknown"}[]`,
-    ]);
+    const items = `...${identifier(camelCase(last[0]))}: ${KINDS[last[1]]?.[1] ?? "unknown"}[]`;
+    lists.push([...leading, items]);
+    for (const options of optionsText(parameters.slice(positional.length))) {
+      lists.push([...leading, `...args: [${items}, ${options.replace("options?", "options")}]`]);
+    }
   }
   return lists.map((list) => list.join(", "));
 }

@@ -3,6 +3,7 @@
 export * as autograd from "./autograd/index.js";
 export { enableGrad, inferenceMode, noGrad } from "./autograd/modes.js";
 export { fromBytes, full, type TensorData, type TensorOptions, tensor } from "./creation.js";
+export * from "./dtypes.js";
 export { type MemoryOptions, memoryOptions } from "./engine/collection.js";
 export * as func from "./func.js";
 export { forwardGrad, reverseGrad } from "./func.js";
@@ -14,4 +15,4 @@ export * from "./runtime.js";
 export * as safetensors from "./safetensors.js";
 export { type Index, Tensor } from "./tensor.js";
 export * from "./types.js";
-export { OutOfMemoryError } from "./wire/port.js";
+export { OutOfMemoryError } from "./wire/out_of_memory.js";

@@ -71,6 +71,11 @@ test("what cannot wait for a browser's GPU says so", async () => {
   assert.match(changed, /written in place before the result was awaited/);
 });
 
+test("without a seed, each page draws other numbers", async () => {
+  const draw = () => inPage(async () => (await import("/dist/index.js")).rand([4]).tolist());
+  assert.notDeepEqual(await draw(), await draw());
+});
+
 test("the full module serves both entry points, but cannot follow the small one", async () => {
   const together = await inPage(async () => {
     const full = await import("/dist/full.js");

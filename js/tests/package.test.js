@@ -14,6 +14,7 @@ import {
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
+import { gzipSync } from "node:zlib";
 import { launch, serve, withPage } from "./browser.js";
 import { NODE, PACKAGE, run, tool } from "./programs.js";
 
@@ -121,6 +122,37 @@ for (const device of ["cpu", "webgpu"]) {
     await trainPage(join(project, "dist"), device);
   });
 }
+
+/** Without the names of its functions, which only a development build has. */
+function withoutCustomSections(module) {
+  const kept = [module.subarray(0, 8)];
+  for (let start = 8; start < module.length; ) {
+    let [size, end] = [0, start + 1];
+    do size += (module[end] & 127) * 128 ** (end - start - 1);
+    while (module[end++] >= 128);
+    if (module[start] !== 0) kept.push(module.subarray(start, end + size));
+    start = end + size;
+  }
+  return Buffer.concat(kept);
+}
+
+test("a page downloads less than 1.5 MB, gzipped", async (context) => {
+  const server = await serve(join(project, "node_modules/rushlight"));
+  context.after(server.close);
+  const load = (page) => page.evaluate(() => import("/dist/index.js").then(() => {}));
+  await withPage(browser, `${server.url}/blank`, load);
+  const contents = (file) =>
+    file.endsWith(".wasm") ? withoutCustomSections(readFileSync(file)) : readFileSync(file);
+  const bytes = [...server.requested].reduce(
+    (sum, file) => sum + gzipSync(contents(file)).length,
+    0,
+  );
+  context.diagnostic(`${bytes} bytes in ${server.requested.size} files`);
+  assert.ok(
+    bytes > 5e5 && bytes < 1.5e6,
+    `${bytes} bytes: move a family of operations to rushlight/full`,
+  );
+});
 
 test("the manual's examples run", async () => {
   for (const backend of ["native", "wasm"]) {

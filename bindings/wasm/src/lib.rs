@@ -19,6 +19,10 @@ extern "C" {
     /// Says that polling again may get further.
     #[wasm_bindgen(method)]
     fn wake(this: &Host);
+
+    /// Random bits, which wasm has no other source of.
+    #[wasm_bindgen(method)]
+    fn entropy(this: &Host) -> u64;
 }
 
 thread_local! {
@@ -31,6 +35,7 @@ thread_local! {
 /// Opens the GPU, since later calls cannot wait for that. Using a missing one says why it is.
 #[wasm_bindgen]
 pub async fn start(host: Host) {
+    rushlight::Generator::global().manual_seed(host.entropy() >> 1);
     HOST.set(Some(host));
     std::panic::set_hook(Box::new(|panic| PANIC.set(panic.to_string())));
     allocator::has_reserve();

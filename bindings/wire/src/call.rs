@@ -1,12 +1,17 @@
 //! Runs a function of the op table or a service, and runs it again if it had to wait for the GPU.
 
+use std::task::{Context, Poll, Waker};
+
 use rushlight::dispatch::{self, Call, Entry, Function, InPlace, Output, Value};
 use rushlight::engine::{self, Replay};
-use rushlight::{Result, Tensor, autograd, ensure, error};
+use rushlight::{Result, Tensor, ensure, error};
 
 use crate::reply::READS;
 use crate::services::{self, Body, SERVICES, Service};
+use crate::setting::{Setting, generator_of};
 use crate::task::Work;
+
+const CAN_BLOCK: bool = cfg!(not(target_arch = "wasm32"));
 
 pub enum Answer {
     Plain(Output),
@@ -65,10 +70,15 @@ impl Callee {
             *flags |= READS;
             return progress_of(body(call.values)?);
         }
-        let (mut replay, versions) = (Replay::default(), versions_in_browser(call.values));
+        if CAN_BLOCK {
+            return self.run(call, flags).map(Progress::Done);
+        }
+        let generator = generator_of(call.values);
+        let (mut replay, versions, start) =
+            (Replay::default(), versions_of(call.values), generator.state());
         match replay.attempt(|| self.run(call, flags)) {
             Some(answer) => answer.map(Progress::Done),
-            None => self.retry_later(call, replay, versions),
+            None => self.retry_later(call, replay, versions, Setting::new(generator, start)),
         }
     }
 
@@ -96,10 +106,16 @@ impl Callee {
     }
 
     #[cold]
-    fn retry_later(self, call: Call<'_>, mut replay: Replay, versions: u32) -> Result<Progress> {
+    fn retry_later(
+        self,
+        call: Call<'_>,
+        mut replay: Replay,
+        versions: u32,
+        mut setting: Setting,
+    ) -> Result<Progress> {
         let name = self.name();
         ensure!(
-            name != "advance_backward" && versions_in_browser(call.values) == versions,
+            name != "advance_backward" && versions_of(call.values) == versions,
             Runtime,
             "{name}: this needs values that are still on their way from the GPU, and a browser \
              cannot wait for them here"
@@ -108,18 +124,17 @@ impl Callee {
         let names: Vec<_> = call.keywords.iter().map(|&keyword| keyword.to_owned()).collect();
         // These depend on nothing but their one read, which was made at the call.
         let only_reads = matches!(name, "item" | "tolist" | "to_bytes" | "is_nonzero");
-        let mode = Mode::current();
         Ok(Progress::Waiting(Box::pin(async move {
             loop {
                 replay.wait().await;
                 ensure!(
-                    only_reads || versions_in_browser(&values) == versions,
+                    only_reads || versions_of(&values) == versions,
                     Runtime,
                     "{name}: an input was written in place before the result was awaited"
                 );
                 let keywords: Vec<_> = names.iter().map(String::as_str).collect();
                 let call = Call { values: &values, keywords: &keywords };
-                if let Some(answer) = mode.around(|| replay.attempt(|| self.run(call, &mut 0))) {
+                if let Some(answer) = setting.around(|| replay.attempt(|| self.run(call, &mut 0))) {
                     return answer;
                 }
             }
@@ -127,55 +142,24 @@ impl Callee {
     }
 }
 
-fn progress_of(work: Work) -> Result<Progress> {
-    if cfg!(not(target_arch = "wasm32")) {
+fn progress_of(mut work: Work) -> Result<Progress> {
+    if CAN_BLOCK {
         return engine::block_on(work).map(Progress::Done);
     }
-    let (mut work, mut context) = (work, std::task::Context::from_waker(std::task::Waker::noop()));
-    match work.as_mut().poll(&mut context) {
-        std::task::Poll::Ready(answer) => answer.map(Progress::Done),
-        std::task::Poll::Pending => Ok(Progress::Waiting(work)),
+    match work.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
+        Poll::Ready(answer) => answer.map(Progress::Done),
+        Poll::Pending => Ok(Progress::Waiting(work)),
     }
 }
 
-/// A number that changes when an argument is written in place. Only a browser repeats calls.
+/// A number that changes when an argument is written in place.
 #[inline]
-fn versions_in_browser(values: &[Value<'_>]) -> u32 {
+fn versions_of(values: &[Value<'_>]) -> u32 {
     let version = |value: &Value<'_>| match value {
         Value::Tensor(tensor) => tensor.version(),
         Value::Tensors(tensors) => tensors.iter().map(Tensor::version).fold(0, u32::wrapping_add),
-        Value::List(items) => versions_in_browser(items),
+        Value::List(items) => versions_of(items),
         _ => 0,
     };
-    if cfg!(target_arch = "wasm32") {
-        values.iter().map(version).fold(0, u32::wrapping_add)
-    } else {
-        0
-    }
-}
-
-/// Autograd's switches, which the host may have changed by the time a call is repeated.
-#[derive(Clone, Copy)]
-struct Mode {
-    records: bool,
-    is_inference: bool,
-}
-
-impl Mode {
-    fn current() -> Self {
-        Self { records: autograd::is_grad_enabled(), is_inference: autograd::is_inference_mode() }
-    }
-
-    fn set(self) {
-        autograd::set_inference_mode(self.is_inference);
-        autograd::set_grad_enabled(self.records);
-    }
-
-    fn around<T>(self, work: impl FnOnce() -> T) -> T {
-        let outer = Self::current();
-        self.set();
-        let result = work();
-        outer.set();
-        result
-    }
+    values.iter().map(version).fold(0, u32::wrapping_add)
 }

@@ -14,6 +14,7 @@ mod indexing;
 mod reply;
 mod request;
 mod services;
+mod setting;
 mod tag;
 mod task;
 

@@ -35,9 +35,6 @@ impl Replay {
     /// Runs `work`, and gives its result unless it must run again after [`Replay::wait`].
     #[inline]
     pub fn attempt<T>(&mut self, work: impl FnOnce() -> T) -> Option<T> {
-        if cfg!(not(target_arch = "wasm32")) {
-            return Some(work());
-        }
         CURRENT.set(Some(std::mem::take(self)));
         let result = work();
         *self = CURRENT.take().unwrap_or_default();

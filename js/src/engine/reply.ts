@@ -2,7 +2,8 @@
 
 import { camelCase } from "../names.js";
 import { Complex } from "../types.js";
-import { OutOfMemoryError, type Port } from "../wire/port.js";
+import { OutOfMemoryError } from "../wire/out_of_memory.js";
+import type { Port } from "../wire/port.js";
 import { DEVICES, DTYPES, ERROR_KINDS, Tag } from "../wire/protocol.js";
 import { hostObjects } from "./request.js";
 import { FROM_ENGINE, Resource } from "./resource.js";

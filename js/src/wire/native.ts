@@ -1,7 +1,8 @@
 // The port of the native module, on Node and Bun.
 
 import { builtin } from "./host.js";
-import { noRoomFor, type Port } from "./port.js";
+import { noRoomFor } from "./out_of_memory.js";
+import type { Port } from "./port.js";
 
 interface NativeModule {
   exchange(words: Float64Array, count: number): number;

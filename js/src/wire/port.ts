@@ -15,12 +15,3 @@ export interface Port {
   /** Resolves when the service `finish` can give the outcome of a pending call. */
   wait(task: number): Promise<void>;
 }
-
-/** A device has no room for a tensor. Freeing others makes it usable again. */
-export class OutOfMemoryError extends Error {
-  override name = "OutOfMemoryError";
-}
-
-export function noRoomFor(bytes: number): OutOfMemoryError {
-  return new OutOfMemoryError(`cpu: out of memory: cannot allocate ${bytes} bytes`);
-}

@@ -2,11 +2,14 @@
 
 import type * as SmallGlue from "../../wasm/small.js";
 import { fetched, readSource } from "./host.js";
-import { noRoomFor, OutOfMemoryError, type Port } from "./port.js";
+import { noRoomFor, OutOfMemoryError } from "./out_of_memory.js";
+import type { Port } from "./port.js";
 
 /** What wasm-bindgen writes beside a module. */
 export type Glue = Omit<typeof SmallGlue, "initSync" | "default"> & {
-  default(options: { module_or_path: SmallGlue.InitInput }): Promise<{ memory: WebAssembly.Memory }>;
+  default(options: {
+    module_or_path: SmallGlue.InitInput;
+  }): Promise<{ memory: WebAssembly.Memory }>;
 };
 export type WasmSource = URL | BufferSource | WebAssembly.Module;
 
@@ -128,6 +131,11 @@ class WasmPort implements Port {
       }
       await woken;
     }
+  }
+
+  /** The engine calls this once, for the seed of its random numbers. */
+  entropy(): bigint {
+    return crypto.getRandomValues(new BigUint64Array(1))[0];
   }
 
   /** The engine calls this when a task may get further. */

@@ -209,6 +209,16 @@ export const tests = {
     equal(generator.initialSeed(), 7n);
   },
 
+  async "draws that wait for values follow the same stream, also side by side"(rl) {
+    const draw = async (device) => {
+      rl.manualSeed(3);
+      const weights = rl.ones([1000], { device });
+      const drawn = await Promise.all([weights.multinomial(4), weights.multinomial(4)]);
+      return Promise.all([...drawn, rl.rand([1], { device })].map((x) => x.tolist()));
+    };
+    equal(await draw(rl.getDefaultDevice()), await draw("cpu"));
+  },
+
   async "printing shows values, and the edges of large tensors"(rl) {
     const x = rl.tensor(
       [

@@ -38,8 +38,19 @@ pub struct Matched<'a> {
 }
 
 /// The integer parameters that are neither sizes nor places, or that are clamped first.
-const ANY_WIDTH: [&str; 10] =
-    ["low", "high", "from", "to", "start", "end", "ignore_index", "mark", "level", "ceiling"];
+const ANY_WIDTH: &[&str] = &[
+    "seed",
+    "low",
+    "high",
+    "from",
+    "to",
+    "start",
+    "end",
+    "ignore_index",
+    "mark",
+    "level",
+    "ceiling",
+];
 
 const DEFAULT: u8 = u8::MAX;
 const LOOSE: u8 = u8::MAX - 1;
