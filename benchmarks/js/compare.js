@@ -70,9 +70,9 @@ function report([title, results]) {
       );
       return `${(ratios.reduce((a, b) => a * b) ** (1 / ratios.length)).toFixed(2)}x`;
     };
-    console.log(
-      `${ours}: ${speedup(["TensorFlow.js"])} TensorFlow.js, ${speedup(peers)} the fastest peer at each`,
-    );
+    const eager = speedup(peers.filter((peer) => !peer.endsWith("jit")));
+    const each = peers.map((peer) => `${speedup([peer])} ${peer}`).join("; ");
+    console.log(`${ours}: ${each}; ${eager} the faster eager peer at each workload`);
   }
 }
 

@@ -3,7 +3,7 @@
 import { bytesOf, dtypeOfArray, isDType } from "./elements.js";
 import { bind, withBytes } from "./engine/call.js";
 import { Tagged } from "./engine/request.js";
-import { Resource } from "./engine/resource.js";
+import { lifetimes, Resource } from "./engine/resource.js";
 import { withDefaults } from "./options.js";
 import type { Tensor } from "./tensor.js";
 import {
@@ -90,6 +90,8 @@ function fromLists(data: unknown, given?: Ints, wanted?: DType, device?: DeviceN
     const array = new (dtype === "float32" ? Float32Array : Float64Array)(elements as number[]);
     return fromBytes(array, dtype, given ?? shape, { device });
   }
+  // A long request may find no room, and the frees that travel with it would be lost.
+  lifetimes.send();
   return tensorFromNumbers(elements, sizes(given ?? shape), dtype, device ?? null);
 }
 

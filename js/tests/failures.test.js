@@ -124,8 +124,8 @@ for (const [what, size] of [
       return [
         failure,
         await rl
-          .ones([2 ** 24])
-          .add(1)
+          .tensor(new Float32Array(2 ** 22))
+          .add(2)
           .max()
           .item(),
       ];
@@ -142,8 +142,8 @@ test("results that wasm's memory cannot hold are errors at the read", async () =
       () => rl.randn([2 ** 27]).data(),
       () =>
         rl
-          .ones([2 ** 14, 1])
-          .matmul(rl.ones([1, 2 ** 14]))
+          .randn([2 ** 14, 8])
+          .matmul(rl.randn([8, 2 ** 14]))
           .sum()
           .item(),
       () =>

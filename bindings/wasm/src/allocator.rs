@@ -2,8 +2,10 @@
 //! a small allocation fails; so those get the reserve, and calls are refused until it is back.
 
 use std::alloc::{GlobalAlloc, Layout, System};
+use std::arch::wasm32::memory_size;
+use std::hint::black_box;
 use std::ptr::null_mut;
-use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize, Ordering::Relaxed};
 
 /// In pieces, so that it can be found again in a heap whose free space is scattered.
 const PIECE: Layout = Layout::new::<[u8; 2 << 20]>();
@@ -20,6 +22,7 @@ static ALLOCATOR: WithReserve = WithReserve;
 /// Whether the reserve is there, after trying to get it back.
 #[inline]
 pub fn has_reserve() -> bool {
+    grow_ahead();
     if !IS_WHOLE.load(Relaxed) {
         for piece in &RESERVE {
             // SAFETY: the layout is not empty.
@@ -31,6 +34,20 @@ pub fn has_reserve() -> bool {
         }
     }
     IS_WHOLE.load(Relaxed)
+}
+
+/// Each growth of the memory can cost JavaScript a garbage collection, and `System` grows it by
+/// 64 KiB at a time. So after a growth, this makes it take more.
+#[inline]
+fn grow_ahead() {
+    static KNOWN_PAGES: AtomicUsize = AtomicUsize::new(0);
+    let pages = memory_size::<0>();
+    if pages != KNOWN_PAGES.load(Relaxed) {
+        let mut room = Vec::<u8>::new();
+        let _ = room.try_reserve_exact((pages / 8).clamp(64, 1024) << 16);
+        black_box(room);
+        KNOWN_PAGES.store(memory_size::<0>(), Relaxed);
+    }
 }
 
 pub fn has_just_failed() -> bool {

@@ -22,8 +22,9 @@ enum Slot {
     Object(Opaque),
 }
 
-/// Growing by pages never asks for a large block, which a full wasm heap could not give.
-const PAGE: usize = 4096;
+/// Growing by pages never asks a full wasm heap for more than its reserve can give. They are never
+/// freed, so smaller ones would cut that heap into small pieces.
+const PAGE: usize = 1 << 17;
 
 /// Handles count from 1.
 #[derive(Default)]
@@ -45,10 +46,12 @@ impl Handles {
 
     fn add(&mut self, slot: Slot) -> u32 {
         if self.first_free == 0 {
-            let first = (self.pages.len() * PAGE) as u32 + 1;
-            let next = (first + 1..first + PAGE as u32).chain([0]);
-            self.pages.push(next.map(Slot::Free).collect());
-            self.first_free = first;
+            if self.pages.last().is_none_or(|page| page.len() == PAGE) {
+                self.pages.push(Vec::with_capacity(PAGE));
+            }
+            let last = self.pages.len() - 1;
+            self.pages[last].push(slot);
+            return (last * PAGE + self.pages[last].len()) as u32;
         }
         let handle = self.first_free;
         if let Slot::Free(next) = self.replace(handle, slot) {

@@ -70,8 +70,10 @@ impl Piece {
     /// Appends those of its bytes that are `wanted`.
     fn deliver(self, gpu: &Gpu, wanted: &Range<usize>, bytes: &mut Vec<u8>) -> Result<()> {
         let Range { start, end } = self.words;
-        let view = (self.staging.get_mapped_range(..(end - start) as u64))
-            .map_err(|cause| error!(Runtime, "device \"webgpu\": a read failed: {cause}"))?;
+        // A browser may fail the mapping before it reports why.
+        let view = self.staging.get_mapped_range(..(end - start) as u64).map_err(|_| {
+            error!(Runtime, "device \"webgpu\": a read failed: the GPU was lost, or has no memory")
+        })?;
         bytes
             .extend_from_slice(&view[wanted.start.max(start) - start..wanted.end.min(end) - start]);
         drop(view);
