@@ -17,10 +17,10 @@ function inPage(action, where = browser) {
   });
 }
 
-/** Runs a function on Node's wasm, whose memory may grow to 256 MiB. */
+/** Runs a function on Node's wasm, whose memory may grow to 128 MiB. */
 async function inSmallMemory(action) {
   const source = `import * as rl from "./dist/index.js"; console.log(JSON.stringify(await (${action})(rl)));`;
-  const args = ["--wasm-max-mem-pages=4096", "--input-type=module", "--eval", source];
+  const args = ["--wasm-max-mem-pages=2048", "--input-type=module", "--eval", source];
   return JSON.parse(await run(NODE, args, { env: { RUSHLIGHT_BACKEND: "wasm" } }));
 }
 

@@ -41,10 +41,14 @@ pub fn has_reserve() -> bool {
 #[inline]
 fn grow_ahead() {
     static KNOWN_PAGES: AtomicUsize = AtomicUsize::new(0);
+    static MAX_STEP: AtomicUsize = AtomicUsize::new(1024);
     let pages = memory_size::<0>();
     if pages != KNOWN_PAGES.load(Relaxed) {
         let mut room = Vec::<u8>::new();
-        let _ = room.try_reserve_exact((pages / 8).clamp(64, 1024) << 16);
+        let step = MAX_STEP.load(Relaxed).min((pages / 8).max(64));
+        if room.try_reserve_exact(step << 16).is_err() {
+            MAX_STEP.store(step / 2, Relaxed);
+        }
         black_box(room);
         KNOWN_PAGES.store(memory_size::<0>(), Relaxed);
     }
