@@ -27,7 +27,7 @@ def test_long_lines_run_on_the_device(device, shape):
     assert seen.fallbacks == 0
 
 
-@pytest.mark.parametrize("length", [*range(1, 20), 97, 1 << 17, 9 << 15, 3**11])
+@pytest.mark.parametrize("length", [*range(1, 20), 97, 1 << 18, 9 << 15, 2 * 3**11, 3**11])
 def test_every_kind_of_length_in_float64(length):
     x, y = signal(2, length).astype(float)
     for name, line in [("fft", x), ("ifft", x + 1j * y), ("ihfft", x), ("hfft", x + 1j * y)]:

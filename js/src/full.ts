@@ -5,5 +5,6 @@ import { openFull } from "./wire/full.js";
 
 export * from "./api.js";
 export * from "./generated/full/index.js";
+export * as networks from "./networks/index.js";
 
 await start(openFull, true);

@@ -51,6 +51,7 @@ if _typing.TYPE_CHECKING:
     from rushlight import fft as fft
     from rushlight import func as func
     from rushlight import linalg as linalg
+    from rushlight import networks as networks
     from rushlight import nn as nn
     from rushlight import optim as optim
     from rushlight import profiler as profiler

@@ -54,6 +54,8 @@ pub mod table;
 pub use rushlight_engine::{best_device, flush, num_threads, set_num_threads};
 pub use rushlight_formats::safetensors;
 pub use rushlight_ir::{Category, DType, Device, Error, ErrorKind, Result, Scalar};
+#[cfg(feature = "networks")]
+pub use rushlight_science::networks;
 pub use rushlight_tensor::autograd::no_grad;
 pub use rushlight_tensor::*;
 

@@ -46,6 +46,8 @@ families! {
     #[cfg(feature = "linalg")]
     scipy_linalg,
     losses,
+    #[cfg(feature = "networks")]
+    networks,
     normalization,
     optimizers,
     pooling,

@@ -1,0 +1,3 @@
+//! Scientific computing on top of `Tensor`. Internal: use the `rushlight` crate.
+
+pub mod networks;
