@@ -17,7 +17,7 @@ Tags: TypeAlias = str | Iterable[str]
 
 
 def listed(indices: Indices) -> tuple[Index, ...]:
-    many = isinstance(indices, Iterable) and not isinstance(indices, str | Tensor)
+    many = hasattr(indices, "__iter__") and not isinstance(indices, (str, Tensor))
     items: tuple[Any, ...] = tuple(indices) if many else (indices,)  # type: ignore[arg-type]
     for item in items:
         if not isinstance(item, Index):
