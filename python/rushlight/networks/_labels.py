@@ -55,9 +55,11 @@ class _Labelled:
 
     def prime(self, levels: int | Indices = 1, inds: Indices | None = None) -> Self:
         """Add `levels` primes. `prime(i)` is short for `prime(1, i)`."""
-        if inds is None and isinstance(levels, Index | Iterable):
-            levels, inds = 1, levels
-        return self._of(_table.network_prime(self._plain, levels, plain_indices(inds)))  # type: ignore[arg-type]
+        if isinstance(levels, Index | Iterable):
+            if inds is not None:
+                raise TypeError("prime: got two choices of indices")
+            return self.prime(1, levels)
+        return self._of(_table.network_prime(self._plain, levels, plain_indices(inds)))
 
     def noprime(self, inds: Indices | None = None) -> Self:
         """Remove all primes."""
