@@ -40,7 +40,7 @@ class _Watch(weakref.ref[Any]):
 _watches: dict[int, _Watch] = {}
 dead: list[_Watch] = []
 _note_death = dead.append
-_new = object.__new__
+_new: Any = object.__new__
 
 lent: dict[int, object] = {}
 """The objects that the engine holds, by number."""
