@@ -7,7 +7,7 @@ import { run } from "./suites/networks.js";
 
 test("networks on Node", async () => run(await import("../dist/full.js"), "cpu"));
 
-test("networks in Chromium", async (context) => {
+test("networks in Chromium", { timeout: 240_000 }, async (context) => {
   const [server, browser] = [await serve(PACKAGE), await launch()];
   context.after(() => Promise.all([server.close(), browser.close()]));
   const inPage = async () => {
