@@ -56,7 +56,7 @@ def gradient(f: Any, *varargs: Any, axis: Any = None, edge_order: int = 1) -> An
     if len(varargs) not in (0, 1, len(axes)):
         raise TypeError("invalid number of arguments")
     spacings = varargs if len(varargs) == len(axes) else (varargs or (1.0,)) * len(axes)
-    slopes = []
+    slopes: list[Tensor] = []
     for at, given in zip(axes, spacings, strict=True):
         spacing = to_tensor(given, tensor.dtype.to_real(), tensor.device)
         step: Any = [spacing] if spacing.ndim else float(given)
