@@ -66,4 +66,5 @@ families! {
     view_copies,
     views,
     vision,
+    older_spellings,
 }

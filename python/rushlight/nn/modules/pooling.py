@@ -82,6 +82,7 @@ class MaxPool3d(_MaxPoolNd):
 
 
 class _AvgPoolNd(Settings):
+    divisor_override: int | None = None
     _shown = ("kernel_size", "stride", "padding")
 
     def __init__(

@@ -133,6 +133,11 @@ class RNNBase(_Recurrent):
         suffixes = (suffix for layer in range(self.num_layers) for suffix in self._suffixes(layer))
         return [[w for w in self._weights(suffix) if w is not None] for suffix in suffixes]
 
+    @property
+    def _flat_weights_names(self) -> list[str]:
+        suffixes = (suffix for layer in range(self.num_layers) for suffix in self._suffixes(layer))
+        return [w + suffix for suffix in suffixes for w in _WEIGHTS if hasattr(self, w + suffix)]
+
     def flatten_parameters(self) -> None:
         """Do nothing: no device needs the weights side by side."""
 
@@ -259,7 +264,12 @@ class RNNCell(RNNCellBase):
         dtype: Any = None,
     ) -> None:
         super().__init__(input_size, hidden_size, bias, 1, device, dtype)
-        self.nonlinearity, self.mode = nonlinearity, _mode_of(nonlinearity)
+        self.nonlinearity = nonlinearity
+        _mode_of(nonlinearity)
+
+    @property
+    def mode(self) -> str:  # type: ignore[override]
+        return _mode_of(self.nonlinearity)
 
 
 class GRUCell(RNNCellBase):

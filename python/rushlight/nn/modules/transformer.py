@@ -28,6 +28,12 @@ __all__ = [
 Block = Callable[[Tensor], Tensor]
 
 
+def _get_activation_fn(activation: str) -> Block:
+    if activation not in ("relu", "gelu"):
+        raise RuntimeError(f"activation should be relu/gelu, not {activation}")
+    return F.relu if activation == "relu" else F.gelu
+
+
 class _Layer(Module):
     """Residual blocks: one for each name in `_attentions`, and then a feed-forward one."""
 
@@ -61,9 +67,9 @@ class _Layer(Module):
             self.add_module(f"norm{block}", LayerNorm(d_model, layer_norm_eps, **common))
         for block in blocks:
             self.add_module(f"dropout{block}", Dropout(dropout))
-        if isinstance(activation, str) and activation not in ("relu", "gelu"):
-            raise RuntimeError(f"activation should be relu/gelu, not {activation}")
-        self.activation = getattr(F, activation) if isinstance(activation, str) else activation
+        self.activation = (
+            _get_activation_fn(activation) if isinstance(activation, str) else activation
+        )
         self.norm_first = norm_first
 
     def _residual(self, x: Tensor, norm: Block, block: Block) -> Tensor:

@@ -10,6 +10,8 @@ from rushlight.nn.utils.spectral_norm import spectral_norm as spectral_norm
 from rushlight.nn.utils.weight_norm import remove_weight_norm as remove_weight_norm
 from rushlight.nn.utils.weight_norm import weight_norm as weight_norm
 
+clip_grad_norm = clip_grad_norm_  # noqa: F405
+
 if not TYPE_CHECKING:
     __getattr__ = _missing.module_getattr(
         __name__,
