@@ -19,7 +19,8 @@ demo: build data
 
 test: build data adapter lint js-test
 	cargo test --release --locked --workspace
-	$(RUN) -m pytest -q -n auto --maxprocesses 4
+	@# The software adapter spends most of these tests optimising shaders that run once.
+	GALLIVM_PERF=nopt $(RUN) -m pytest -q -n auto --maxprocesses 4
 
 lint: tools
 	cargo fmt --all --check
