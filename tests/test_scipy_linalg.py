@@ -121,7 +121,7 @@ def test_functions_of_a_defective_matrix_are_mpmaths():
 @pytest.mark.filterwarnings("ignore")
 def test_functions_of_singular_matrices():
     a = np.diag([4.0, 0.0, -1.0])
-    for name in ("sqrtm", "logm"):
+    for name in ("sqrtm", "logm", "signm"):
         assert_same(name, a)
     assert_same("fractional_matrix_power", a, 0.5)
     with pytest.warns(linalg.LinAlgWarning, match="no root"):

@@ -105,6 +105,14 @@ fn square_root(t: &Tensor) -> Result<Tensor> {
     })
 }
 
+/// `t / √(t²)`, for a triangular `t` with no eigenvalue on the imaginary axis.
+fn sign(t: &Tensor) -> Result<Tensor> {
+    // Scaling changes no sign, and keeps the square in range.
+    let scale = t.detach().main_diagonal()?.abs()?.log()?.mean(-1, false)?.neg()?.exp()?;
+    let t = t.scale_matrices(&scale)?;
+    divide(&square_root(&t.matmul(&t)?)?, &t)
+}
+
 blocking! {
     /// The principal square root. It is complex if an eigenvalue is negative, and not finite if
     /// there is none.
@@ -112,7 +120,7 @@ blocking! {
     /// The principal logarithm. It is complex if an eigenvalue is negative. As in SciPy, an
     /// eigenvalue of 0 is taken as 1e-20.
     logm() -> Tensor = logm_async;
-    /// The matrix with each eigenvalue replaced by the sign of its real part, which must not be 0.
+    /// The matrix with each eigenvalue replaced by the sign of its real part.
     signm() -> Tensor = signm_async;
     /// The principal power, for any real exponent.
     fractional_matrix_power(exponent: f64) -> Tensor = fractional_matrix_power_async;
@@ -139,13 +147,17 @@ impl Tensor {
     /// [`Tensor::signm`], for hosts that cannot wait for a GPU.
     pub async fn signm_async(&self) -> Result<Tensor> {
         let form = SchurForm::of("signm", self).await?;
-        let eigenvalues = form.t.detach().main_diagonal()?;
-        let on_axis = read_largest(&eigenvalues.real()?.eq(0)?.to_dtype(DType::I32)?).await?;
-        ensure!(on_axis == 0.0, LinAlg, "signm: an eigenvalue has no sign, as its real part is 0");
-        // Scaling changes no sign, and keeps the square in range.
-        let scale = eigenvalues.abs()?.log()?.mean(-1, false)?.neg()?.exp()?;
-        let t = form.t.scale_matrices(&scale)?;
-        form.restore_as(&divide(&square_root(&t.matmul(&t)?)?, &t)?, form.is_real)
+        let distances = form.t.detach().main_diagonal()?.real()?.abs()?;
+        let on_axis = distances.eq(0)?;
+        if read_largest(&on_axis.to_dtype(DType::I32)?).await? == 0.0 {
+            return form.restore_as(&sign(&form.t)?, form.is_real);
+        }
+        // A shift that takes no other eigenvalue across gives those on the axis each sign in turn.
+        let shift = distances.masked_fill(&on_axis, f64::INFINITY)?.amin(-1, true)?.mul(0.5)?;
+        let shift = shift.masked_fill(&shift.isinf()?, 1)?.unsqueeze(-1)?;
+        let shift = form.t.diagonal_mask()?.choose(&shift, 0)?;
+        let both = sign(&form.t.add(&shift)?)?.add(&sign(&form.t.sub(&shift)?)?)?;
+        form.restore_as(&both.mul(0.5)?, form.is_real)
     }
 
     /// [`Tensor::fractional_matrix_power`], for hosts that cannot wait for a GPU.

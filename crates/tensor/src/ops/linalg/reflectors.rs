@@ -97,6 +97,8 @@ impl Tensor {
             ShapeText(self.shape()),
             ShapeText(other.shape())
         );
+        let (given, wanted) = (tau.size(-1)?, self.sides()[0].min(self.sides()[1]));
+        ensure!(given == wanted, Runtime, "ormqr: tau must have {wanted} elements, not {given}");
         if left {
             return reflectors.apply(other, adjoint);
         }
