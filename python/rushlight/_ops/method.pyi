@@ -149,16 +149,40 @@ class TensorMethods(TensorBase):
     def acos_(self) -> Tensor: 'In place: The inverse cosine.'
     def acosh(self) -> Tensor: 'The inverse hyperbolic cosine.'
     def acosh_(self) -> Tensor: 'In place: The inverse hyperbolic cosine.'
+    @overload
     def add(self, other: Tensor | _complex, *, alpha: _complex = ...) -> Tensor: '`input + alpha * other`.'
+    @overload
+    def add(self, alpha: _complex, other: Tensor) -> Tensor: ...
+    @overload
     def add_(self, other: Tensor | _complex, *, alpha: _complex = ...) -> Tensor: '`input += alpha * other`.'
+    @overload
+    def add_(self, alpha: _complex, other: Tensor) -> Tensor: ...
     def addbmm(self, batch1: Tensor, batch2: Tensor, *, beta: _complex = ..., alpha: _complex = ...) -> Tensor: '`beta * input + alpha * (batch1 @ batch2).sum(0)`.'
     def addbmm_(self, batch1: Tensor, batch2: Tensor, *, beta: _complex = ..., alpha: _complex = ...) -> Tensor: 'In place: `beta * input + alpha * (batch1 @ batch2).sum(0)`.'
+    @overload
     def addcdiv(self, tensor1: Tensor, tensor2: Tensor, *, value: _complex = ...) -> Tensor: '`input + value * tensor1 / tensor2`.'
+    @overload
+    def addcdiv(self, value: _complex, tensor1: Tensor, tensor2: Tensor) -> Tensor: ...
+    @overload
     def addcdiv_(self, tensor1: Tensor, tensor2: Tensor, *, value: _complex = ...) -> Tensor: 'In place: `input + value * tensor1 / tensor2`.'
+    @overload
+    def addcdiv_(self, value: _complex, tensor1: Tensor, tensor2: Tensor) -> Tensor: ...
+    @overload
     def addcmul(self, tensor1: Tensor, tensor2: Tensor, *, value: _complex = ...) -> Tensor: '`input + value * tensor1 * tensor2`.'
+    @overload
+    def addcmul(self, value: _complex, tensor1: Tensor, tensor2: Tensor) -> Tensor: ...
+    @overload
     def addcmul_(self, tensor1: Tensor, tensor2: Tensor, *, value: _complex = ...) -> Tensor: 'In place: `input + value * tensor1 * tensor2`.'
+    @overload
+    def addcmul_(self, value: _complex, tensor1: Tensor, tensor2: Tensor) -> Tensor: ...
+    @overload
     def addmm(self, mat1: Tensor, mat2: Tensor, *, beta: _complex = ..., alpha: _complex = ...) -> Tensor: '`beta * input + alpha * (mat1 @ mat2)`.'
+    @overload
+    def addmm(self, beta: _complex, alpha: _complex, mat1: Tensor, mat2: Tensor) -> Tensor: ...
+    @overload
     def addmm_(self, mat1: Tensor, mat2: Tensor, *, beta: _complex = ..., alpha: _complex = ...) -> Tensor: 'In place: `beta * input + alpha * (mat1 @ mat2)`.'
+    @overload
+    def addmm_(self, beta: _complex, alpha: _complex, mat1: Tensor, mat2: Tensor) -> Tensor: ...
     def addmv(self, mat: Tensor, vec: Tensor, *, beta: _complex = ..., alpha: _complex = ...) -> Tensor: '`beta * input + alpha * (mat @ vec)`.'
     def addmv_(self, mat: Tensor, vec: Tensor, *, beta: _complex = ..., alpha: _complex = ...) -> Tensor: 'In place: `beta * input + alpha * (mat @ vec)`.'
     def addr(self, vec1: Tensor, vec2: Tensor, *, beta: _complex = ..., alpha: _complex = ...) -> Tensor: '`beta * input + alpha * outer(vec1, vec2)`.'
@@ -590,9 +614,14 @@ class TensorMethods(TensorBase):
     def reshape(self, *shape: _int) -> Tensor: ...
     def reshape_as(self, other: Tensor) -> Tensor: 'The elements in the shape of `other`.'
     @overload
+    def resize(self, sizes: Sequence[_int] | _int) -> Tensor: '`reshape`.'
+    @overload
+    def resize(self, *sizes: _int) -> Tensor: ...
+    @overload
     def resize_(self, size: Sequence[_int] | _int) -> Tensor: 'Gives the tensor another shape, keeping as many of its stored elements as fit.'
     @overload
     def resize_(self, *size: _int) -> Tensor: ...
+    def resize_as(self, tensor: Tensor) -> Tensor: '`reshape_as`.'
     def resize_as_(self, the_template: Tensor) -> Tensor: 'Resizes the tensor to the shape of `the_template`.'
     def resolve_conj(self) -> Tensor: 'The tensor itself, or a plain copy of a conjugate view.'
     def resolve_neg(self) -> Tensor: 'The tensor itself: no view negates what it reads.'
@@ -680,8 +709,14 @@ class TensorMethods(TensorBase):
     def stride(self, dim: _int) -> _int: 'The step in the storage from one element to the next, along each dimension or along one.'
     @overload
     def stride(self, dim: _int | None = ...) -> tuple[_int, ...]: ...
+    @overload
     def sub(self, other: Tensor | _complex, *, alpha: _complex = ...) -> Tensor: '`input - alpha * other`.'
+    @overload
+    def sub(self, alpha: _complex, other: Tensor) -> Tensor: ...
+    @overload
     def sub_(self, other: Tensor | _complex, *, alpha: _complex = ...) -> Tensor: '`input -= alpha * other`.'
+    @overload
+    def sub_(self, alpha: _complex, other: Tensor) -> Tensor: ...
     def subtract(self, other: Tensor | _complex, *, alpha: _complex = ...) -> Tensor: '`input - alpha * other`.'
     def subtract_(self, other: Tensor | _complex, *, alpha: _complex = ...) -> Tensor: '`input -= alpha * other`.'
     def sum(self, dim: Sequence[_int] | _int | None = ..., keepdim: _bool = ..., *, dtype: _dtype | None = ...) -> Tensor: 'The sum over `dim`, or over everything.'

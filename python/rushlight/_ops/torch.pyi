@@ -107,14 +107,33 @@ def acos_(input: Tensor) -> Tensor: 'In place: The inverse cosine.'
 def acosh(input: Tensor, *, out: Tensor | None = ...) -> Tensor: 'The inverse hyperbolic cosine.'
 def acosh_(input: Tensor) -> Tensor: 'In place: The inverse hyperbolic cosine.'
 def adaptive_avg_pool1d(input: Tensor, output_size: Any) -> Tensor: 'Averages sequences down to `output_size`, in which `None` keeps a size.'
+@overload
 def add(input: Tensor | _complex, other: Tensor | _complex, *, alpha: _complex = ..., out: Tensor | None = ...) -> Tensor: '`input + alpha * other`.'
+@overload
+def add(input: Tensor, alpha: _complex, other: Tensor) -> Tensor: ...
+def add_(input: Tensor, alpha: _complex, other: Tensor) -> Tensor: 'In place: `input + alpha * other`.'
 def addbmm(input: Tensor, batch1: Tensor, batch2: Tensor, *, beta: _complex = ..., alpha: _complex = ..., out: Tensor | None = ...) -> Tensor: '`beta * input + alpha * (batch1 @ batch2).sum(0)`.'
 def addbmm_(input: Tensor, batch1: Tensor, batch2: Tensor, *, beta: _complex = ..., alpha: _complex = ...) -> Tensor: 'In place: `beta * input + alpha * (batch1 @ batch2).sum(0)`.'
+@overload
 def addcdiv(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: _complex = ..., out: Tensor | None = ...) -> Tensor: '`input + value * tensor1 / tensor2`.'
+@overload
+def addcdiv(input: Tensor, value: _complex, tensor1: Tensor, tensor2: Tensor) -> Tensor: ...
+@overload
 def addcdiv_(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: _complex = ...) -> Tensor: 'In place: `input + value * tensor1 / tensor2`.'
+@overload
+def addcdiv_(input: Tensor, value: _complex, tensor1: Tensor, tensor2: Tensor) -> Tensor: ...
+@overload
 def addcmul(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: _complex = ..., out: Tensor | None = ...) -> Tensor: '`input + value * tensor1 * tensor2`.'
+@overload
+def addcmul(input: Tensor, value: _complex, tensor1: Tensor, tensor2: Tensor) -> Tensor: ...
+@overload
 def addcmul_(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: _complex = ...) -> Tensor: 'In place: `input + value * tensor1 * tensor2`.'
+@overload
+def addcmul_(input: Tensor, value: _complex, tensor1: Tensor, tensor2: Tensor) -> Tensor: ...
+@overload
 def addmm(input: Tensor, mat1: Tensor, mat2: Tensor, *, beta: _complex = ..., alpha: _complex = ..., out: Tensor | None = ...) -> Tensor: '`beta * input + alpha * (mat1 @ mat2)`.'
+@overload
+def addmm(beta: _complex, input: Tensor, alpha: _complex, mat1: Tensor, mat2: Tensor) -> Tensor: ...
 def addmm_(input: Tensor, mat1: Tensor, mat2: Tensor, *, beta: _complex = ..., alpha: _complex = ...) -> Tensor: 'In place: `beta * input + alpha * (mat1 @ mat2)`.'
 def addmv(input: Tensor, mat: Tensor, vec: Tensor, *, beta: _complex = ..., alpha: _complex = ..., out: Tensor | None = ...) -> Tensor: '`beta * input + alpha * (mat @ vec)`.'
 def addmv_(input: Tensor, mat: Tensor, vec: Tensor, *, beta: _complex = ..., alpha: _complex = ...) -> Tensor: 'In place: `beta * input + alpha * (mat @ vec)`.'
@@ -627,6 +646,7 @@ def randn(size: Sequence[_int] | _int, *, generator: Generator | Handle | None =
 def randn(*size: _int, generator: Generator | Handle | None = ..., dtype: _dtype | None = ..., device: DeviceLike | None = ..., out: Tensor | None = ..., layout: _layout | None = ..., pin_memory: _bool | None = ..., requires_grad: _bool = ...) -> Tensor: ...
 def randn_like(input: Tensor, *, generator: Generator | Handle | None = ..., dtype: _dtype | None = ..., device: DeviceLike | None = ..., memory_format: _memory_format | None = ..., layout: _layout | None = ..., pin_memory: _bool | None = ..., requires_grad: _bool = ...) -> Tensor: 'A tensor like `input`, of standard normal values.'
 def randperm(n: _int, *, generator: Generator | Handle | None = ..., dtype: _dtype | None = ..., device: DeviceLike | None = ..., out: Tensor | None = ..., layout: _layout | None = ..., pin_memory: _bool | None = ..., requires_grad: _bool = ...) -> Tensor: 'The numbers below `n`, in a random order.'
+def range(start: _float, end: _float, step: _float = ..., *, dtype: _dtype | None = ..., device: DeviceLike | None = ..., layout: _layout | None = ..., pin_memory: _bool | None = ..., requires_grad: _bool = ...) -> Tensor: '`arange`, with `end` included, and in the default dtype.'
 def ravel(input: Tensor) -> Tensor: 'The elements as a contiguous vector.'
 def real(input: Tensor) -> Tensor: 'A view of the real parts.'
 def reciprocal(input: Tensor, *, out: Tensor | None = ...) -> Tensor: '`1 / input`.'
@@ -730,7 +750,11 @@ def std_mean(input: Tensor, dim: Sequence[_int] | _int | None = ..., unbiased: _
 @overload
 def std_mean(input: Tensor, unbiased: _bool) -> tuple[Tensor, Tensor]: ...
 def stft(input: Tensor, n_fft: _int, hop_length: _int | None = ..., win_length: _int | None = ..., window: Tensor | None = ..., center: _bool = ..., pad_mode: str = ..., normalized: _bool = ..., onesided: _bool | None = ..., return_complex: _bool | None = ..., align_to_window: _bool | None = ...) -> Tensor: "The Fourier transforms of a signal's overlapping frames."
+@overload
 def sub(input: Tensor | _complex, other: Tensor | _complex, *, alpha: _complex = ..., out: Tensor | None = ...) -> Tensor: '`input - alpha * other`.'
+@overload
+def sub(input: Tensor, alpha: _complex, other: Tensor) -> Tensor: ...
+def sub_(input: Tensor, alpha: _complex, other: Tensor) -> Tensor: 'In place: `input - alpha * other`.'
 def subtract(input: Tensor | _complex, other: Tensor | _complex, *, alpha: _complex = ..., out: Tensor | None = ...) -> Tensor: '`input - alpha * other`.'
 def sum(input: Tensor, dim: Sequence[_int] | _int | None = ..., keepdim: _bool = ..., *, dtype: _dtype | None = ..., out: Tensor | None = ...) -> Tensor: 'The sum over `dim`, or over everything.'
 def svd(input: Tensor, some: _bool = ..., compute_uv: _bool = ..., *, out: Sequence[Tensor] | None = ...) -> _svd_result: 'The older spelling of `linalg.svd`, which gives `V` instead of its adjoint.'
