@@ -19,7 +19,8 @@ def examples(page):
 def test_examples_run(page, tmp_path):
     script = tmp_path / "page.py"
     script.write_text("\n".join(examples(page)), encoding="utf-8")
-    done = subprocess.run([sys.executable, script], cwd=tmp_path, capture_output=True, text=True)
+    command = [sys.executable, "-m", "rushlight", script]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
 
 
