@@ -6,8 +6,8 @@ from typing import Any
 from rushlight import _missing
 
 _NAMES = {
-    "amp": "GradScaler autocast clear_autocast_cache get_autocast_cpu_dtype get_autocast_dtype "
-    "get_autocast_gpu_dtype is_autocast_cache_enabled is_autocast_cpu_enabled is_autocast_enabled",
+    "amp": "clear_autocast_cache get_autocast_cpu_dtype get_autocast_gpu_dtype "
+    "is_autocast_cache_enabled is_autocast_cpu_enabled",
     "autograd.anomaly_mode": "is_anomaly_check_nan_enabled is_anomaly_enabled set_anomaly_enabled",
     "_C": "DisableTorchFunction DisableTorchFunctionSubclass",
     "_checks": "_assert _assert_async _check _check_is_size _check_tensor_all "

@@ -3,29 +3,17 @@
 from collections.abc import Callable
 from typing import Any
 
-_RECURRENT_WEIGHTS = ("weight_ih", "weight_hh", "bias_ih", "bias_hh", "weight_hr")
-
 
 def _convolution(layer: Any) -> dict[str, Any]:
-    if isinstance(layer.padding, str):
-        spans = (d * (k - 1) for d, k in zip(layer.dilation, layer.kernel_size, strict=True))
-        sides = [(n // 2, n - n // 2) if layer.padding == "same" else (0, 0) for n in spans]
-    else:
-        sides = [(n, n) for n in layer.padding]
+    # A property and a class attribute here, so neither is in the layer's own state.
     return {
-        "_reversed_padding_repeated_twice": [n for pair in reversed(sides) for n in pair],
-        "transposed": any("ConvTranspose" in kind.__name__ for kind in type(layer).__mro__),
+        "_reversed_padding_repeated_twice": layer._reversed_padding_repeated_twice,
+        "transposed": layer.transposed,
     }
 
 
 def _recurrent(layer: Any) -> dict[str, Any]:
-    directions = ("", "_reverse")[: 1 + layer.bidirectional]
-    suffixes = (f"_l{n}{direction}" for n in range(layer.num_layers) for direction in directions)
-    groups = [
-        [stem + suffix for stem in _RECURRENT_WEIGHTS if hasattr(layer, stem + suffix)]
-        for suffix in suffixes
-    ]
-    names = [name for group in groups for name in group]
+    groups, names = layer._weight_names(), layer._flat_weights_names
     weights = [getattr(layer, name) for name in names]
     return {"_all_weights": groups, "_flat_weights_names": names, "_flat_weights": weights}
 

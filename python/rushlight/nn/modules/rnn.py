@@ -128,15 +128,19 @@ class RNNBase(_Recurrent):
     def _suffixes(self, layer: int) -> list[str]:
         return [f"_l{layer}", f"_l{layer}_reverse"][: 1 + self.bidirectional]
 
+    def _each_suffix(self) -> list[str]:
+        return [suffix for layer in range(self.num_layers) for suffix in self._suffixes(layer)]
+
+    def _weight_names(self) -> list[list[str]]:
+        return [[w + s for w in _WEIGHTS if hasattr(self, w + s)] for s in self._each_suffix()]
+
     @property
     def all_weights(self) -> list[list[Tensor]]:
-        suffixes = (suffix for layer in range(self.num_layers) for suffix in self._suffixes(layer))
-        return [[w for w in self._weights(suffix) if w is not None] for suffix in suffixes]
+        return [[w for w in self._weights(s) if w is not None] for s in self._each_suffix()]
 
     @property
     def _flat_weights_names(self) -> list[str]:
-        suffixes = (suffix for layer in range(self.num_layers) for suffix in self._suffixes(layer))
-        return [w + suffix for suffix in suffixes for w in _WEIGHTS if hasattr(self, w + suffix)]
+        return [name for group in self._weight_names() for name in group]
 
     def flatten_parameters(self) -> None:
         """Do nothing: no device needs the weights side by side."""
