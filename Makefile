@@ -11,13 +11,13 @@ export CARGO_TARGET_DIR ?= $(CACHE)/target
 export PYO3_PYTHON := $(BIN)/python
 export PYO3_BUILD_EXTENSION_MODULE := 1
 
-.PHONY: demo test generate lint build dist bench tools data adapter
+.PHONY: demo test generate lint build dist bench tools data adapter mpi
 .PHONY: js js-test js-lint js-dist js-bench js-tools browser
 
 demo: build data
 	$(RUN) -m rushlight examples/fashion_mnist.py
 
-test: build data adapter lint js-test
+test: build data adapter mpi lint js-test
 	cargo test --release --locked --workspace
 	@# The software adapter spends most of these tests optimising shaders that run once.
 	GALLIVM_PERF=nopt $(RUN) -m pytest -q -n auto --maxprocesses 4
@@ -98,3 +98,7 @@ data:
 # A software GPU. Elsewhere the tests use the machine's own adapter, and fail without one.
 adapter:
 	@scripts/install-debian-packages mesa-vulkan-drivers libvulkan1 || true
+
+# For the tests of several ranks, which also need root or sudo to make network namespaces.
+mpi:
+	@scripts/install-debian-packages openmpi-bin iproute2 || true

@@ -44,6 +44,15 @@ class _Importer:
         sys.modules[module.__name__] = importlib.import_module(_real_name(module.__name__))
 
 
+# What `torchrun` would set, and the variables in which Open MPI and MPICH give it.
+_FROM_MPIRUN = {
+    "RANK": ("OMPI_COMM_WORLD_RANK", "PMI_RANK"),
+    "WORLD_SIZE": ("OMPI_COMM_WORLD_SIZE", "PMI_SIZE"),
+    "LOCAL_RANK": ("OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID"),
+    "LOCAL_WORLD_SIZE": ("OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS"),
+}
+
+
 def install(gpu: str | None = None) -> None:
     """From here on, `import torch` gives Rushlight, in child processes too.
 
@@ -56,6 +65,9 @@ def install(gpu: str | None = None) -> None:
     gpu = gpu or os.environ.get("RUSHLIGHT_GPU") or "auto"
     _native.set_cuda_alias(gpu)
     os.environ["RUSHLIGHT_GPU"] = gpu
+    for name, sources in _FROM_MPIRUN.items():
+        for value in filter(None, map(os.environ.get, sources)):
+            os.environ.setdefault(name, value)
 
     sys.modules["torch"] = package
     rename_for_torch(Tensor)

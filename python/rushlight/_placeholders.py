@@ -12,6 +12,7 @@ from rushlight import _missing
 # By module, under `torch`. A name gives way to a real one.
 NAMES = {
     "": "PyTorchFileReader SymBool SymFloat SymInt ScriptModule ScriptFunction",
+    "_C._distributed_c10d": "Reducer",
     "_custom_ops": "get_ctx",
     "_dynamo": "OptimizedModule",
     "_dynamo._trace_wrapped_higher_order_op": "TransformGetItemToIndex",
@@ -22,13 +23,29 @@ NAMES = {
     "ao.quantization": "DeQuantStub QConfig QuantStub",
     "autograd.profiler": "EventList emit_nvtx profile",
     "cuda": "CUDAGraph graph",
-    "distributed": "ProcessGroup all_gather all_reduce barrier broadcast destroy_process_group "
-    "get_rank get_world_size init_process_group new_group",
+    "distributed": "FileStore HashStore PrefixStore Store TCPStore",
+    "distributed._composable": "",
+    "distributed._composable.fsdp": "fully_shard",
+    "distributed._functional_collectives": "AsyncCollectiveTensor all_to_all_single_autograd "
+    "wait_tensor",
+    "distributed._tensor": "DTensor",
+    "distributed.algorithms.ddp_comm_hooks.post_localSGD_hook": "PostLocalSGDState "
+    "post_localSGD_hook",
+    "distributed.algorithms.ddp_comm_hooks.powerSGD_hook": "PowerSGDState batched_powerSGD_hook "
+    "powerSGD_hook",
+    "distributed.algorithms.ddp_comm_hooks.default_hooks": "bf16_compress_wrapper "
+    "fp16_compress_wrapper",
+    "distributed.checkpoint": "FileSystemReader FileSystemWriter load save",
     "distributed.device_mesh": "DeviceMesh init_device_mesh",
-    "distributed.optim": "ZeroRedundancyOptimizer",
-    "distributed.tensor": "DTensor",
+    "distributed.fsdp": "CPUOffload CPUOffloadPolicy FSDPModule FullyShardedDataParallel "
+    "MixedPrecision MixedPrecisionPolicy ShardingStrategy fully_shard",
+    "distributed.fsdp.fully_sharded_data_parallel": "FullyShardedDataParallel",
+    "distributed.fsdp.wrap": "size_based_auto_wrap_policy transformer_auto_wrap_policy",
+    "distributed.optim": "DistributedOptimizer PostLocalSGDOptimizer ZeroRedundancyOptimizer",
+    "distributed.tensor": "DTensor DeviceMesh distribute_module distribute_tensor",
+    "distributed.tensor._utils": "compute_local_shape_and_global_offset",
+    "distributed.tensor.parallel": "ColwiseParallel RowwiseParallel parallelize_module",
     "export": "Dim ExportedProgram export load save",
-    "futures": "Future collect_all wait_all",
     "fx": "Graph GraphModule Interpreter Node Proxy Tracer symbolic_trace",
     "fx.graph_module": "GraphModule _CodeOnlyModule _copy_attr",
     "fx.node": "Argument Node Target",
@@ -36,8 +53,6 @@ NAMES = {
     "jit": "RecursiveScriptModule ScriptFunction load save",
     "library": "get_ctx opcheck triton_op wrap_triton",
     "nn.attention.flex_attention": "AuxRequest BlockMask create_block_mask flex_attention",
-    "nn.parallel": "DistributedDataParallel",
-    "nn.parallel.distributed": "DistributedDataParallel",
     "nn.parallel.scatter_gather": "gather scatter",
     "onnx": "export",
     "onnx.symbolic_helper": "",

@@ -18,6 +18,10 @@ def current_device() -> str:
     return "cpu"
 
 
+def set_device(device: DeviceLike) -> None:
+    """Return at once: every index names the one CPU."""
+
+
 def synchronize(device: DeviceLike | None = None) -> None:
     """Run what is queued."""
     _native.synchronize("cpu")

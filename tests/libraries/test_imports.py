@@ -15,15 +15,19 @@ from torch._dynamo._trace_wrapped_higher_order_op import TransformGetItemToIndex
 from torch.nn.attention.flex_attention import BlockMask, _DEFAULT_SPARSE_BLOCK_SIZE
 from torch.nn.modules.module import _EXTRA_STATE_KEY_SUFFIX
 
+from torch.distributed._composable.fsdp import fully_shard
+from torch.distributed.tensor import DTensor, Replicate, Shard
+assert torch.distributed.is_available() and Shard(0) == Shard(0) != Replicate()
+
 def annotated(a: torch.cuda.Stream | None, b: torch.futures.Future[int], c: torch.types.Device): ...
 
 probes = [
-    torch.distributed.is_available, torch.compiler.is_compiling, torch.jit.is_tracing,
+    torch.distributed.is_initialized, torch.compiler.is_compiling, torch.jit.is_tracing,
     torch.jit.is_scripting, torch.onnx.is_in_onnx_export, torch._C._get_tracing_state,
     torch.cuda.is_current_stream_capturing, torch._C._are_functorch_transforms_active,
 ]
 assert not any(probe() for probe in probes)
-assert importlib.util.find_spec("torch.distributed.fsdp") is None
+assert importlib.util.find_spec("torch.distributed.rpc") is None
 try:
     import torch.utils._python_dispatch
 except ImportError as error:
@@ -44,6 +48,7 @@ assert torch.finfo(torch.float8_e4m3fn).max == 448
 def test_every_module_imports_under_its_alias_and_probes_answer_no():
     root = Path(rl.__file__).parent
     parts = ["_C", "_dynamo", "amp", "backends", "cuda", "jit", "nn/attention", "onnx", "utils"]
+    parts.append("distributed")
     files = [file for part in parts for file in (root / part).rglob("*.py")]
     names = {".".join(file.relative_to(root).with_suffix("").parts) for file in files}
     names = [*sorted(name.removesuffix(".__init__") for name in names), "hub", "multiprocessing"]

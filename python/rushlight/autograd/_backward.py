@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -59,6 +60,20 @@ _ANSWERS: dict[str, Callable[..., tuple[Any, ...]]] = {
 }
 
 
+class _Ending(threading.local):
+    actions: dict[object, Any] | None = None
+
+
+_ending = _Ending()
+
+
+def after_pass(owner: object, action: Callable[[], None]) -> Any:
+    """Have `action` called when this thread's outermost backward pass has succeeded, unless `owner`
+    has an action already. Gives the one that will be called."""
+    assert _ending.actions is not None, "no backward pass is running"
+    return _ending.actions.setdefault(owner, action)
+
+
 def _run(
     outputs: tuple[Tensor, ...],
     grads: tuple[Tensor | None, ...],
@@ -76,16 +91,23 @@ def _run(
     )
     reply: tuple[Any, ...] = ()
     outer = _native.swap_grad_mode(bool(create_graph))
+    actions: dict[object, Any] = {}
+    if _ending.actions is None:
+        _ending.actions = actions
     try:
         while True:
             kind, *particulars = _native.advance_backward(state, reply)
             if kind == "done":
                 results: tuple[Any, ...] = particulars[0]
+                for action in list(actions.values()):
+                    action()
                 return results
             reply = _ANSWERS[kind](*particulars)
             del particulars  # The engine can reuse a gradient that nothing else holds.
     finally:
         _native.swap_grad_mode(outer)
+        if _ending.actions is actions:
+            _ending.actions = None
 
 
 def backward(

@@ -80,7 +80,7 @@ class FunctionCtx:
     ) -> tuple[Any, ...]:
         function, count = self._function, len(needs)
         rule = function.backward if function.vjp is Function.vjp else function.vjp
-        outer, self._saved = self._saved, saved
+        outer, self._saved, self._wanted_by_pass = self._saved, saved, needs
         try:
             result = rule(self, *grads)
         finally:

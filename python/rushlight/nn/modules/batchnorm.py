@@ -86,10 +86,11 @@ class _BatchNorm(_NormBase):
             count.add_(1)
             if momentum is None:  # A plain average of all the batches.
                 momentum = 1 / float(count)
+        return self._normalize(input, mean, var, momentum or 0.0)
+
+    def _normalize(self, input: Tensor, mean: Any, var: Any, momentum: float) -> Tensor:
         use_batch = self.training or mean is None
-        return F.batch_norm(
-            input, mean, var, self.weight, self.bias, use_batch, momentum or 0.0, self.eps
-        )
+        return F.batch_norm(input, mean, var, self.weight, self.bias, use_batch, momentum, self.eps)
 
 
 class BatchNorm1d(_BatchNorm):
@@ -111,7 +112,7 @@ class BatchNorm3d(_BatchNorm):
 
 
 class SyncBatchNorm(_BatchNorm):
-    """Batch normalisation of any rank. In one process there is nothing to synchronise."""
+    """Batch normalisation that, in training, takes the batches of all processes as one."""
 
     _ranks = (2, 3, 4, 5)
 
@@ -128,12 +129,36 @@ class SyncBatchNorm(_BatchNorm):
         *,
         bias: bool = True,
     ) -> None:
-        if process_group is not None:
-            raise NotImplementedError("SyncBatchNorm: Rushlight lacks process groups")
         super().__init__(
             num_features, eps, momentum, affine, track_running_stats, device, dtype, bias=bias
         )
         self.process_group = process_group
+
+    def _normalize(self, input: Tensor, mean: Any, var: Any, momentum: float) -> Tensor:
+        from rushlight import distributed
+
+        group = self.process_group
+        if not (self.training and distributed.is_initialized()):
+            return super()._normalize(input, mean, var, momentum)
+        from rushlight.distributed.nn import all_gather
+
+        wide = input.to(rl.promote_types(input.dtype, rl.float32))
+        dims, count = [0, *range(2, input.dim())], input.numel() // input.size(1)
+        shape = [-1] + [1] * (input.dim() - 2)
+        own_mean = wide.sum(dims) / max(count, 1)
+        own_spread = (wide - own_mean.view(shape)).square().sum(dims)
+        own = rl.stack([rl.full_like(own_mean, count), own_mean, own_spread])
+        counts, means, spreads = rl.stack(all_gather(own, group), 1)
+        total = counts.sum(0)
+        centre = (counts * means).sum(0) / total
+        spread = (spreads + counts * (means - centre).square()).sum(0)
+        if mean is not None:
+            with rl.no_grad():
+                mean.lerp_(centre.to(mean.dtype), momentum)
+                var.lerp_((spread / (total - 1)).to(var.dtype), momentum)
+        output = (wide - centre.view(shape)) * (spread / total + self.eps).rsqrt().view(shape)
+        output = output if self.weight is None else output * self.weight.view(shape)
+        return (output if self.bias is None else output + self.bias.view(shape)).to(input.dtype)
 
     @classmethod
     def convert_sync_batchnorm(cls, module: Module, process_group: Any = None) -> Module:

@@ -36,4 +36,6 @@ class DataParallel(Module):
 
 
 if not TYPE_CHECKING:
-    __getattr__ = _missing.module_getattr(__name__)
+    __getattr__ = _missing.module_getattr(
+        __name__, {"DistributedDataParallel": "rushlight.nn.parallel.distributed"}
+    )
