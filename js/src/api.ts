@@ -11,6 +11,7 @@ export * as io from "./io.js";
 export * from "./memory.js";
 export * as optim from "./optim/index.js";
 export * from "./random.js";
+export * as remote from "./remote/index.js";
 export * from "./runtime.js";
 export * as safetensors from "./safetensors.js";
 export { type Index, Tensor } from "./tensor.js";

@@ -7,6 +7,7 @@ import {
   registerHook,
 } from "./autograd/backward.js";
 import { noGrad } from "./autograd/modes.js";
+import { backwardAsync } from "./autograd/waiting.js";
 import { tensor } from "./creation.js";
 import { arrayOf, isHalf, nested } from "./elements.js";
 import { bind, NotReadyError } from "./engine/call.js";
@@ -85,6 +86,11 @@ export class Tensor extends Resource {
   backward(first?: Tensor | BackwardOptions | null, options?: BackwardOptions): Gradients {
     const isOptions = first && !(first instanceof Tensor);
     return isOptions ? backward(this, null, first) : backward(this, first, options);
+  }
+
+  /** Like `backward`, and also through remote models, whose gradients must be awaited. */
+  backwardAsync(gradient?: Tensor | null, options?: { retainGraph?: boolean }): Promise<Gradients> {
+    return backwardAsync(this, gradient, options);
   }
 
   /** Calls `hook` with this tensor's gradient, which it may replace. Gives a function that removes it. */

@@ -12,9 +12,10 @@ import rushlight
 
 _USAGE = """\
 usage: python -m rushlight [--gpu CHOICE] (SCRIPT | -m MODULE | -c CODE | -) [ARGUMENT ...]
-       rushlight info
+       rushlight (info | serve | train | infer) [--help]
 
-Runs a program with Rushlight as `torch`. `info` lists versions and devices.
+Runs a program with Rushlight as `torch`. `info` lists versions and devices. `serve`, `train` and
+`infer` work on a model's file or URL.
 
   --gpu CHOICE  what the device "cuda" names: auto (a real GPU, if there is one; the default),
                 webgpu (any adapter), cuda or none
@@ -47,9 +48,15 @@ def main() -> None:
         print(report())
         return
     try:
-        _run(arguments[0], arguments[1:])
+        if arguments[0] in ("serve", "train", "infer"):
+            from rushlight.remote._commands import run
+
+            run(arguments)
+        else:
+            _run(arguments[0], arguments[1:])
     except Exception as error:
         error.__traceback__ = _without_launcher(error.__traceback__)
+        sys.last_value = error  # As `python` does: a rank that is leaving looks there.
         sys.excepthook(type(error), error, error.__traceback__)
         sys.exit(1)
 

@@ -18,7 +18,7 @@ export interface Rule {
   run(grads: Grads, saved: Grads, needs: boolean[]): Grads;
 }
 
-type Step =
+export type Step =
   | ["done", Grads]
   | ["pause"]
   | ["tensor_hook", Hook, Tensor]
@@ -57,7 +57,7 @@ export function listOf<T>(given: T | readonly T[] | null | undefined): T[] {
   return Array.isArray(given) ? given : given === null || given === undefined ? [] : [given as T];
 }
 
-function answer(step: Exclude<Step, ["done", Grads]>): Grads {
+export function answer(step: Exclude<Step, ["done", Grads]>): Grads {
   if (step[0] === "pause") return [];
   if (step[0] === "function") return step[1].run(step[2], step[3], step[4]);
   const replacement = step[1](step[2]);

@@ -1,7 +1,9 @@
 // Node's modules, reached without an import, so that bundlers and browsers never meet them.
 
 interface Builtins {
+  "node:crypto": typeof import("node:crypto");
   "node:fs": typeof import("node:fs");
+  "node:http": typeof import("node:http");
   "node:url": typeof import("node:url");
   "node:v8": typeof import("node:v8");
   "node:vm": typeof import("node:vm");

@@ -55,10 +55,10 @@ class Route:
         self._name, self.dtype = name, tensors[0].dtype
         self._transport = group._host if on_host else group._transport(tensors[0])
         self.uses_nccl = isinstance(self._transport, _nccl.Communicator)
-        self._device = tensors[0].device if self.uses_nccl else rl.device("cpu")
+        self.device = self._transport.device if self.uses_nccl else rl.device("cpu")
 
     def empty(self, count: int) -> Tensor:
-        return rl.empty(count, dtype=self.dtype, device=self._device)
+        return rl.empty(count, dtype=self.dtype, device=self.device)
 
     def _can_lend(self, tensors: Sequence[Tensor]) -> bool:
         if len(tensors) != 1 or self.uses_nccl:
@@ -169,7 +169,9 @@ def all_reduce(
 def start_sum(vector: Tensor, group: Any) -> Work:
     """`all_reduce` of a fresh vector that nothing else will touch, so it needs no copy."""
     reduction = _Reduction("all_reduce", ReduceOp.SUM, group, [vector])
-    staged = vector if reduction.route.uses_nccl else reduction.route.joined([vector])
+    route = reduction.route
+    is_ready = (vector.device, vector.dtype) == (route.device, route.dtype)
+    staged = vector if is_ready else route.joined([vector])
     return cast(Work, reduction.start("all_reduce", [staged], [vector], async_op=True))
 
 

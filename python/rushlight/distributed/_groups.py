@@ -57,11 +57,13 @@ class ProcessGroup:
             from rushlight.distributed._objects import all_gather_object
 
             offers: list[Any] = [None] * self.size()
-            can = _nccl.can_carry(tensor)
+            can = _nccl.can_carry(tensor.device)
             identity = _nccl.unique_id() if can and self._rank == 0 else None
-            all_gather_object(offers, (_nccl.card() if can else None, identity), self)
+            all_gather_object(offers, (_nccl.card(tensor.device) if can else None, identity), self)
             if len({card for card, _ in offers} - {None}) == self.size():
-                self._cards = _nccl.Communicator(offers[0][1], self._rank, self.size())
+                self._cards = _nccl.Communicator(
+                    offers[0][1], self._rank, self.size(), tensor.device
+                )
             else:
                 self._cards = self._host
         return self._cards

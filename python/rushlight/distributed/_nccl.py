@@ -68,27 +68,29 @@ def _new(name: str, flags: int) -> c_void_p:
     return handle
 
 
-def can_carry(tensor: Tensor) -> bool:
-    """Whether a tensor is on a CUDA card, and not on another GPU that goes by that name."""
-    return tensor.is_cuda and bool(
-        getattr(rl.cuda.current_stream(), "cuda_stream", 0) and library()
-    )
+def _stream_handle(device: rl.device) -> int:
+    return getattr(rl.cuda.current_stream(device), "cuda_stream", 0)
 
 
-def _engine_stream() -> c_void_p:
-    """The engine's stream, whose context this thread uses from now on."""
-    stream, context = c_void_p(getattr(rl.cuda.current_stream(), "cuda_stream", 0)), c_void_p()
+def can_carry(device: rl.device) -> bool:
+    """Whether a device is a CUDA card, and not another GPU that goes by that name."""
+    return bool(_stream_handle(device) and library())
+
+
+def _engine_stream(device: rl.device) -> c_void_p:
+    """The engine's stream on a card, whose context this thread uses from now on."""
+    stream, context = c_void_p(_stream_handle(device)), c_void_p()
     _cuda("cuStreamGetCtx", stream, byref(context))
     _cuda("cuCtxSetCurrent", context)
     return stream
 
 
-def card() -> bytes:
-    """The UUID of this process's card."""
-    _engine_stream()
-    device, uuid = ctypes.c_int(), ctypes.create_string_buffer(16)
-    _cuda("cuCtxGetDevice", byref(device))
-    _cuda("cuDeviceGetUuid_v2", uuid, device)
+def card(device: rl.device) -> bytes:
+    """A card's UUID."""
+    _engine_stream(device)
+    number, uuid = ctypes.c_int(), ctypes.create_string_buffer(16)
+    _cuda("cuCtxGetDevice", byref(number))
+    _cuda("cuDeviceGetUuid_v2", uuid, number)
     return uuid.raw
 
 
@@ -113,8 +115,9 @@ def _at(tensor: Tensor, offset: int = 0) -> c_void_p:
 class Communicator:
     """The transport of a group whose ranks each have a card of their own."""
 
-    def __init__(self, identity: bytes, rank: int, size: int) -> None:
-        _engine_stream()
+    def __init__(self, identity: bytes, rank: int, size: int, device: rl.device) -> None:
+        self.device = device
+        _engine_stream(device)
         self._handle, self._stream = c_void_p(), _new("cuStreamCreate", _STREAM_NON_BLOCKING)
         _nccl("CommInitRank", byref(self._handle), size, _UniqueId.from_buffer_copy(identity), rank)
         self._where = self._handle, self._stream
@@ -123,7 +126,7 @@ class Communicator:
     def close(self) -> None:
         for work in self._unsettled:
             work.get_future()
-        _engine_stream()
+        _engine_stream(self.device)
         _cuda("cuStreamSynchronize", self._stream)
         _nccl("CommDestroy", self._handle)
         _cuda("cuStreamDestroy_v2", self._stream)
@@ -134,11 +137,11 @@ class Communicator:
         for operand in operands:
             if isinstance(operand, Tensor):
                 operand.data_ptr()  # This launches the queued work on it.
-        _order(_engine_stream(), self._stream)
+        _order(_engine_stream(self.device), self._stream)
         getattr(self, f"_{method}")(*operands)
 
         def settle() -> Any:
-            _order(self._stream, _engine_stream())
+            _order(self._stream, _engine_stream(self.device))
             operands.clear()
             return finish()
 
