@@ -157,7 +157,7 @@ def test_64_clients_lose_no_update(start):
 
 @contextlib.contextmanager
 def losing_replies(port):
-    """A proxy that hangs up in place of every other reply. Gives its URL and a list of those."""
+    """A proxy that hangs up in place of every other reply. Gives its URL and a list of all bodies."""
     replies = []
 
     class Proxy(socketserver.BaseRequestHandler):
@@ -165,7 +165,7 @@ def losing_replies(port):
             with socket.create_connection(("127.0.0.1", port)) as server:
                 threading.Thread(target=self.forward, args=(server,), daemon=True).start()
                 while reply := server.recv(1 << 16):
-                    replies.append(reply)
+                    replies.append(reply.partition(b"\r\n\r\n")[2])
                     if len(replies) % 2:
                         return self.request.shutdown(socket.SHUT_RDWR)
                     self.request.sendall(reply)
