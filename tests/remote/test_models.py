@@ -157,7 +157,7 @@ def test_64_clients_lose_no_update(start):
 
 @contextlib.contextmanager
 def losing_replies(port):
-    """A proxy that hangs up in place of every other reply. Gives its URL and a list of all bodies."""
+    """A proxy that hangs up in place of every other reply. Gives its URL and the bodies."""
     replies = []
 
     class Proxy(socketserver.BaseRequestHandler):
