@@ -47,6 +47,44 @@ def test_schur_forms_rebuild_hard_matrices(size, dtype):
         assert_orthonormal(z, a)
 
 
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("sort", ["lhp", "rhp", "iuc", "ouc", lambda x, y=0: abs(x + 1j * y) > 2])
+def test_sorted_schur_forms_lead_with_scipys_subspace(sort, dtype):
+    for a in random(8, 12, 12, dtype=dtype):
+        t, z, count = linalg.schur(a, sort=sort)
+        t, z = host((t, z))
+        _, wanted, wanted_count = scipy.linalg.schur(a, sort=sort)
+        assert count == wanted_count
+        assert_quasi_triangular(t[None])
+        assert_allclose(z @ t @ adjoint(z), a, atol=1e-12)
+        spans = [x[:, :count] @ adjoint(x[:, :count]) for x in (z, wanted)]
+        assert_allclose(*spans, atol=1e-10)
+
+
+@pytest.mark.parametrize("dtype", [*DTYPES, "float32"])
+def test_sorted_schur_forms_rebuild_hard_matrices(dtype):
+    a = hard_matrices(9, 9, dtype)
+    t, z, _ = host(linalg.schur(a, sort="lhp"))
+    assert_quasi_triangular(t)
+    assert_rounding(z @ t @ adjoint(z) - a, a)
+    assert_orthonormal(z, a)
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("shape", [(7, 4), (4, 7), (40, 40), (0, 3)])
+def test_pivoted_qr_is_scipys(shape, dtype):
+    for mode in ("full", "economic", "r"):
+        assert_same("qr", random(*shape, dtype=dtype), mode=mode, pivoting=True)
+
+
+def test_pivoted_qr_reveals_the_rank():
+    a = random(9, 3) @ random(3, 7, seed=1)
+    (packed, _), r, order = host(linalg.qr(a, mode="raw", pivoting=True))
+    assert (abs(np.diag(r)) > 1e-12).tolist() == [True] * 3 + [False] * 4
+    assert_allclose(r.T @ r, a[:, order].T @ a[:, order], atol=1e-12)
+    assert packed.shape == a.shape
+
+
 def test_real_blocks_are_standard_and_split_as_in_scipy():
     a = random(7, 7)
     t, z = host(linalg.schur(a))
@@ -153,6 +191,10 @@ def test_other_routines_are_scipys(dtype):
     assert_same("pinv", tall, atol=1.0, rtol=0.2, return_rank=True)
     assert_same("cho_solve", scipy.linalg.cho_factor(positive), b)
     assert_same("eigvalsh", a + adjoint(a), positive, subset_by_index=(1, 2))
+    for kind in (2, 3):
+        pairs = (m.eigh(a + adjoint(a), positive, type=kind) for m in (linalg, scipy.linalg))
+        for found, wanted in zip(*pairs, strict=True):
+            assert_allclose(abs(np.asarray(found)), abs(wanted), rtol=1e-9)
     w, v = host(linalg.eigh(a + adjoint(a), positive, lower=False))
     assert_allclose((a + adjoint(a)) @ v, positive @ v * w, atol=1e-12)
 
@@ -165,6 +207,7 @@ def test_other_routines_are_scipys(dtype):
         linalg.logm,
         lambda a: linalg.signm(a - 3 * np.eye(3)),
         lambda a: linalg.fractional_matrix_power(a, 1.3),
+        lambda a: linalg.qr(a, pivoting=True)[1],
         lambda a: linalg.solve_banded((0, 1), a[:2], a),
     ],
 )
@@ -195,7 +238,7 @@ def test_bad_input_is_named():
         linalg.solve_banded((0, 0), np.zeros((1, 2)), np.ones(2))
     with pytest.raises(ValueError, match="do not make"):
         linalg.solve_banded((1, 1), np.ones((2, 2)), np.ones(2))
-    with pytest.raises(NotImplementedError, match="sort"):
-        linalg.schur(np.eye(2), sort="lhp")
+    with pytest.raises(ValueError, match="sort"):
+        linalg.schur(np.eye(2), sort="left")
     for name in ("expm", "logm", "sqrtm", "signm", "inv"):
         assert getattr(linalg, name)(np.zeros((0, 0))).shape == (0, 0)

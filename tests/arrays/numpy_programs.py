@@ -109,6 +109,26 @@ AGREE["polynomials"] = """
 np.polyval(v, a), np.polyval([1, 2], 3), np.polyadd(v, n), np.polysub(n, v), np.polymul(v, n), np.polyder(v, 2), np.polyder(n), np.polyint(v, 2, [1, 2]), np.poly(v), np.poly([1j, -1j])
 P = np.polynomial.polynomial; P.polyval(a, v), P.polyval(v, a), P.polymul(v, n), P.polyadd(v, -v), P.polyfromroots(v), P.polyder(v), P.polyint(v), P.polyvander(a, 2)
 P = np.polynomial.polynomial; np.sort(np.roots([0, 1, -3, 2, 0])), np.sort(np.roots([1, 0, 4]).imag), P.polyroots([6, -5, 1]), np.polyfit(v, v**3, 2), P.polyfit(a[:, 0], a, 1, w=[1, 2, 3])
+np.polydiv(v, n), np.polydiv(n, v), np.polyfit(v, np.sin(v), 2, cov=True), np.polyfit(v, np.sin(v), 1, full=True)[:4], np.polyfit(a[0], a.T, 1, w=n + 1, cov="unscaled")
+p = np.poly1d([0, 1, -3, 2]); q = p * p - 2 * p + [1, 5]; p(a), q.c, q.order, (q / p)[1].c, (p / 2).c, p(q).c, (p**3).c, q.deriv(2).c, p.integ(2, 3).c, p[2], p[7], str(q), repr(p), np.sort(p.r), np.poly1d(v, True).c
+"""
+_BASES = (
+    "polynomial poly, chebyshev cheb, legendre leg, laguerre lag, hermite herm, hermite_e herme"
+)
+_OF_A_BASIS = """
+M.@val(a, v), M.@val2d(v, v, a), M.@grid2d(v, n, a), M.@mul(v, n), M.@mulx(v), M.@div(v, n[:3]), M.@div(n, v), M.@div(v, 2), M.@pow(v, 3), M.@vander(a, 3), M.@vander2d(v, -v, [1, 2]), M.@trim(v, 1)
+M.@der(v, 2, 3), M.@der(a, axis=1), M.@der(v, 9), M.@int(v, 2, [1, 2], 0.5, 2), M.@int(a, axis=-1), M.@int([0], k=3), M.@roots(M.@fromroots(v)), M.@fit(v, np.sin(v), [0, 2, 3]), M.@fit(v, v**3, 2, full=True)[1][:3]
+p = K(n, [0, 3]); q = K.fit(v, np.sin(v), 3); q(a), q.domain, q.convert().coef, q.deriv().coef, q.integ(1, 2, 1).coef, (2 - p * p).coef, (p**2 % K(v[:3], [0, 3])).coef, (p / 2).coef, p(p).coef, str(p), p == p.copy(), q.linspace(3)
+K.fromroots(v[:3], None).roots(), K.identity([1, 4]).coef, K.basis(2).coef, np.polynomial.Legendre.cast(K(v), [0, 2]).coef, K(v).convert(kind=np.polynomial.Polynomial).cutdeg(2).coef
+"""
+_CLASSES = "Polynomial Chebyshev Legendre Laguerre Hermite HermiteE".split()
+AGREE["bases"] = "\n".join(
+    f"M, K = np.polynomial.{module}, np.polynomial.{kind}; {line.replace('@', prefix)}"
+    for (module, prefix), kind in zip(map(str.split, _BASES.split(",")), _CLASSES, strict=True)
+    for line in _OF_A_BASIS.strip().splitlines()
+)
+AGREE["bases"] += """
+P = np.polynomial; P.legendre.leggauss(4), P.chebyshev.cheb2poly(v), P.hermite.poly2herm(v), P.Chebyshev.interpolate(np.exp, 4, [0, 2]).coef
 """
 
 AGREE["fft"] = """

@@ -36,6 +36,11 @@ pub enum Linalg {
     /// with unitary `q` and `z`, which are the same without `b`. `s` and `t` are upper triangular,
     /// except that a real `s` has a 2 by 2 block for each pair of complex eigenvalues.
     Schur,
+    /// `s, q, chosen -> info, count, s, q`: the same Schur form, with the `count` eigenvalues whose
+    /// element of `chosen` is not zero first. Choosing one of a real block's pair chooses both.
+    ReorderSchur,
+    /// `a -> order`: the columns, from 0, in the order in which QR with column pivoting takes them.
+    ColumnOrder,
     /// `t -> r`: the principal square root of an upper triangular matrix.
     TriangularRoot,
     /// `s, t, c -> x` with `s x + x t = c`, for upper triangular `s` and `t`.

@@ -103,6 +103,8 @@ fn run_in_double<T: Double>(method: Linalg, item: Item, workspace: &mut Workspac
         Linalg::LdlSolve { hermitian } => ldl::solve::<T>(item, hermitian),
         Linalg::SolveBanded { above } => banded::solve::<T>(item, above),
         Linalg::Schur => schur::decompose::<T>(item),
+        Linalg::ReorderSchur => schur::reorder::<T>(item),
+        Linalg::ColumnOrder => qr::column_order::<T>(item),
         Linalg::TriangularRoot => triangular::root(item),
         Linalg::TriangularSylvester => triangular::sylvester(item),
         Linalg::TriangularFunction => triangular::function(item),

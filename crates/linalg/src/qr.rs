@@ -4,7 +4,8 @@ use faer::prelude::{Reborrow, ReborrowMut};
 use faer::{Conj, Mat, MatMut, MatRef, c64};
 
 use crate::blocks::{column_mut, solve_lower, subtract_multiple, subtract_product, two_columns};
-use crate::number::{Number, length};
+use crate::number::{Double, Number, length, place_of_largest};
+use crate::operands::Item;
 
 /// The most reflectors that are applied one by one, and as one block.
 const PANEL: usize = 8;
@@ -23,13 +24,35 @@ pub fn factor<T: Number>(mut a: MatMut<'_, T>, mut tau: &mut [T]) {
         (a, tau) = (right.split_at_row_mut(width).1, late);
     }
     for (k, tau) in tau.iter_mut().enumerate() {
-        *tau = make_reflector(&mut column_mut(a.rb_mut(), k)[k..]);
-        for column in (k + 1..a.ncols()).filter(|_| !tau.vanishes()) {
-            let (vector, target) = two_columns(a.rb_mut(), k, column);
-            let share = tau.conjugate() * (target[k] + dot(&vector[k + 1..], &target[k + 1..]));
-            target[k] -= share;
-            subtract_multiple(&mut target[k + 1..], &vector[k + 1..], share);
+        *tau = reduce_column(a.rb_mut(), k);
+    }
+}
+
+/// Makes the reflector of column `k`, applies it to the later ones, and returns its `tau`.
+fn reduce_column<T: Number>(mut a: MatMut<'_, T>, k: usize) -> T {
+    let tau = make_reflector(&mut column_mut(a.rb_mut(), k)[k..]);
+    for column in (k + 1..a.ncols()).filter(|_| !tau.vanishes()) {
+        let (vector, target) = two_columns(a.rb_mut(), k, column);
+        let share = tau.conjugate() * (target[k] + dot(&vector[k + 1..], &target[k + 1..]));
+        target[k] -= share;
+        subtract_multiple(&mut target[k + 1..], &vector[k + 1..], share);
+    }
+    tau
+}
+
+/// Takes at each step the column that is farthest from the span of those taken.
+pub fn column_order<T: Double>(mut item: Item) {
+    let (mut a, order) = (item.load::<T>(0), item.integer_output());
+    order.iter_mut().zip(0..).for_each(|(slot, column)| *slot = column);
+    for k in 0..a.nrows().min(a.ncols()) {
+        let distances = (k..a.ncols()).map(|column| length(&a.col_as_slice(column)[k..]));
+        let farthest = k + place_of_largest(distances);
+        if farthest > k {
+            let (here, there) = two_columns(a.as_mut(), k, farthest);
+            here.swap_with_slice(there);
+            order.swap(k, farthest);
         }
+        reduce_column(a.as_mut(), k);
     }
 }
 

@@ -6,7 +6,7 @@
 
 use faer::{Mat, c64};
 
-use crate::number::{Double, Number};
+use crate::number::{Double, Number, place_of_largest};
 use crate::operands::Item;
 use crate::rotation::Rotation;
 use crate::spectral::{normalize, rescale};
@@ -45,6 +45,44 @@ pub fn decompose<T: Double>(mut item: Item) {
         item.store(&t);
         item.store(&z);
     }
+}
+
+pub fn reorder<T: Double>(mut item: Item) {
+    let (mut s, q, chosen) = (item.load::<T>(0), item.load::<T>(1), item.load::<T>(2));
+    let scale = normalize(&mut s);
+    let mut pencil = Pencil { s, q, second: None };
+    let count = scale.and_then(|_| pencil.bring_forward(chosen.col_as_slice(0)));
+    rescale(&mut pencil.s, 1.0 / scale.unwrap_or(1.0));
+    item.put_info(usize::from(count.is_none()));
+    item.put_info(count.unwrap_or(0));
+    item.store(&pencil.s);
+    item.store(&pencil.q);
+}
+
+/// Solves a system of at most four equations, whose last column is its right side. A vanishing
+/// pivot is raised to rounding's size, since elements are about 1.
+fn solve_small<T: Double>(mut system: Mat<T>) -> Vec<T> {
+    let size = system.nrows();
+    for k in 0..size {
+        let pivot = k + place_of_largest((k..size).map(|row| system[(row, k)].size()));
+        (0..=size).for_each(|column| system.col_as_slice_mut(column).swap(k, pivot));
+        if system[(k, k)].size() < f64::EPSILON.powi(2) {
+            system[(k, k)] = T::of(f64::EPSILON.powi(2));
+        }
+        for row in k + 1..size {
+            let factor = system[(row, k)].over(system[(k, k)]);
+            for column in k..=size {
+                let share = factor * system[(k, column)];
+                system[(row, column)] -= share;
+            }
+        }
+    }
+    let mut x = system.col_as_slice(size).to_vec();
+    for k in (0..size).rev() {
+        x[k] =
+            (k + 1..size).fold(x[k], |rest, j| rest - system[(k, j)] * x[j]).over(system[(k, k)]);
+    }
+    x
 }
 
 /// `s` and `q` of one matrix whose elements are about 1, or `None` if the iteration fails.
@@ -260,6 +298,59 @@ impl<T: Double> Pencil<T> {
             }
             self.clear(column + 2, column, column + 5);
         }
+    }
+
+    /// Moves the chosen diagonal blocks to the top, in their order, and counts their eigenvalues.
+    fn bring_forward(&mut self, chosen: &[T]) -> Option<usize> {
+        let (mut count, mut passed, mut start) = (0, Vec::new(), 0);
+        while start < self.size() {
+            let is_pair = start + 1 < self.size() && !self.s[(start + 1, start)].vanishes();
+            let width = 1 + usize::from(is_pair);
+            if chosen[start..start + width].iter().all(|x| x.vanishes()) {
+                passed.push(width);
+            } else {
+                passed.iter().rev().try_fold(start, |place, &above| {
+                    self.swap_blocks(place - above, above, width).then_some(place - above)
+                })?;
+                count += width;
+            }
+            start += width;
+        }
+        // This brings the moved blocks back into standard form.
+        self.iterate().then_some(count)
+    }
+
+    /// Exchanges neighbouring diagonal blocks `a` and `b`, unless their eigenvalues are too close.
+    /// With `c` above `b` and `a x - x b = c`, the columns of `[-x; 1]` span the vectors of `b`.
+    fn swap_blocks(&mut self, k: usize, upper: usize, lower: usize) -> bool {
+        let (s, middle, whole, zero) = (&self.s, k + upper, upper + lower, T::of(0.0));
+        let x = solve_small(Mat::from_fn(upper * lower, upper * lower + 1, |equation, unknown| {
+            let ((i, j), (p, q)) =
+                ((equation % upper, equation / upper), (unknown % upper, unknown / upper));
+            if q == lower {
+                return s[(k + i, middle + j)];
+            }
+            let of_a = if q == j { s[(k + i, k + p)] } else { zero };
+            of_a - if p == i { s[(middle + q, middle + j)] } else { zero }
+        }));
+        let mut span = Mat::from_fn(whole, lower, |row, column| match row.checked_sub(upper) {
+            None => -x[row + column * upper],
+            Some(row) => T::of(f64::from(row == column)),
+        });
+        for column in 0..lower {
+            for row in (column..whole - 1).rev() {
+                let turn = Rotation::clearing_bottom(span[(row, column)], span[(row + 1, column)]);
+                turn.rows(&mut span, row, column);
+                self.turn(turn, k + row, k, k + whole);
+            }
+        }
+        let mut is_accurate = true;
+        for column in k..k + lower {
+            let below = &mut self.s.col_as_slice_mut(column)[k + lower..k + whole];
+            is_accurate &= below.iter().all(|x| x.size() <= 1e3 * f64::EPSILON);
+            below.fill(zero);
+        }
+        is_accurate
     }
 
     /// Makes the diagonal of `t` real and not negative, as LAPACK leaves it.

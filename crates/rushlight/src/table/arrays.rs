@@ -25,14 +25,28 @@ ops! {
     array_searchsorted(input: &Tensor, values: &Tensor, right: bool) [private] => input.array_searchsorted(values, right);
     /// The order that sorts by the last key, then by the one before it, and so on.
     lexsort(keys: &[Tensor], dim: i64) [private] => Tensor::lexsort(keys, dim);
-    /// A polynomial's values; the lowest coefficient comes first.
-    polyval(input: &Tensor, x: &Tensor) [private] => input.polyval(x);
+    /// A polynomial's values. In these operations the lowest coefficient comes first.
+    polyval(input: &Tensor, x: &Tensor, basis: &str = "poly") [private] => named(basis)?.value(input, x);
+    /// The values of the basis up to a degree, along a new last dimension.
+    polynomial_basis(x: &Tensor, degree: i64, basis: &str) [private] => named(basis)?.vandermonde(x, degree);
     /// The monic polynomial with these roots.
-    polynomial_from_roots(input: &Tensor) [private] => input.polynomial_from_roots();
-    /// A polynomial's derivative or integral.
-    polynomial_calculus(input: &Tensor, integrate: bool) [private] => input.polynomial_calculus(integrate);
+    polynomial_from_roots(input: &Tensor, basis: &str = "poly") [private] => named(basis)?.with_roots(input);
+    /// A polynomial's derivative, or one of its integrals.
+    polynomial_calculus(input: &Tensor, integrate: bool, basis: &str = "poly") [private]
+        => if integrate { named(basis)?.integral(input) } else { named(basis)?.derivative(input) };
+    /// The product of two polynomials.
+    polynomial_product(input: &Tensor, other: &Tensor, basis: &str) [private] => named(basis)?.product(input, other);
+    /// The quotient and the remainder of two polynomials.
+    polynomial_division(input: &Tensor, other: &Tensor, basis: &str) -> (Tensor, Tensor) [private] => named(basis)?.divide(input, other);
+    /// The polynomial at `offset + scale * x`, in the basis `target`.
+    polynomial_conversion(input: &Tensor, offset: &Tensor, scale: &Tensor, basis: &str, target: &str) [private]
+        => named(basis)?.convert(input, offset, scale, named(target)?);
+    /// The weighted least-squares fit by the columns of a matrix; then the residuals, rank and singular values, and the unscaled covariance.
+    fit_columns(matrix: &Tensor, values: &Tensor, weights: Option<&Tensor>, rcond: f64, covariance: bool) -> [Tensor] [private reads]
+        => matrix.fit_columns(values, weights, rcond, covariance)
+            .map(|(fit, covariance)| [fit.solution, fit.residuals, fit.rank, fit.singular_values].into_iter().chain(covariance).collect::<Vec<_>>());
     /// A matrix whose eigenvalues are a polynomial's roots.
-    companion(input: &Tensor) [private] => input.companion();
+    companion(input: &Tensor, basis: &str = "poly") [private] => named(basis)?.companion(input);
     /// `count` elements, from `start` on, of the convolution of two vectors.
     convolve(input: &Tensor, other: &Tensor, start: i64, count: i64) [private] => input.convolve(other, start, count);
     /// Linear interpolation between samples.
@@ -54,5 +68,18 @@ fn pad_mode(name: &str) -> Result<PadMode> {
         "wrap" => PadMode::Circular,
         "reflect" | "symmetric" => PadMode::Reflect,
         _ => bail!(Value, "pad: mode {name:?} is not supported"),
+    })
+}
+
+/// A basis, by the prefix of its functions in NumPy.
+fn named(prefix: &str) -> Result<Basis> {
+    Ok(match prefix {
+        "poly" => Basis::Power,
+        "cheb" => Basis::Chebyshev,
+        "leg" => Basis::Legendre,
+        "lag" => Basis::Laguerre,
+        "herm" => Basis::Hermite,
+        "herme" => Basis::HermiteE,
+        _ => bail!(Value, "there is no polynomial basis {prefix:?}"),
     })
 }

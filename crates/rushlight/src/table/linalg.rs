@@ -91,6 +91,12 @@ ops! {
     svd(input: &Tensor, some: bool = true, compute_uv: bool = true) -> (U, S, V) [torch method out reads autocast(float32)] => svd(input, some, compute_uv);
     /// The singular values, falling.
     svdvals(input: &Tensor; driver: Option<&str> = None) [linalg out reads autocast(float32)] => check_svd_driver(driver).and_then(|()| input.svdvals());
+    /// `U`, `S` and `V` of rank `q`, from a random sample of the range, with `A - M` near `U @ diag(S) @ V.mH`.
+    svd_lowrank(A: &Tensor, q: Option<i64> = 6, niter: Option<i64> = 2, M: Option<&Tensor> = None) -> (Tensor, Tensor, Tensor) [torch reads]
+        => M.map_or(Ok(A.clone()), |M| A.sub(M)).and_then(|A| A.svd_lowrank(q.unwrap_or(6), niter.unwrap_or(2)));
+    /// As `svd_lowrank`, of samples in rows. The columns of `V` are the principal directions.
+    pca_lowrank(A: &Tensor, q: Option<i64> = None, center: bool = true, niter: i64 = 2) -> (Tensor, Tensor, Tensor) [torch reads]
+        => A.pca_lowrank(q, center, niter);
     /// The rising eigenvalues and the eigenvectors of a symmetric or Hermitian matrix.
     linalg_eigh(input: &Tensor, UPLO: &str = "L") -> (eigenvalues, eigenvectors) [linalg(eigh) out reads autocast(float32)]
         => is_upper(UPLO).and_then(|upper| input.eigh(upper));

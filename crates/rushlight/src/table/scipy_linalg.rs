@@ -5,6 +5,10 @@ use super::prelude::*;
 ops! {
     /// An upper (quasi-)triangular `T` and a unitary `Z`, with `a = Z @ T @ Z.mH`.
     schur(a: &Tensor, output: &str = "real") -> (Tensor, Tensor) [scipy_linalg reads] => is_complex(output).and_then(|complex| a.schur(complex));
+    /// A Schur form with the eigenvalues at the `chosen` places of the diagonal first, and their number.
+    reorder_schur(t: &Tensor, z: &Tensor, chosen: &Tensor) -> (Tensor, Tensor, Tensor) [scipy_linalg reads] => t.reorder_schur(z, chosen);
+    /// A matrix with its columns in the order of a QR factorisation with pivoting, and that order.
+    pivot_columns(a: &Tensor) -> (Tensor, Tensor) [scipy_linalg] => a.pivot_columns();
     /// The complex Schur form from the real one.
     rsf2csf(t: &Tensor, z: &Tensor) -> (Tensor, Tensor) [scipy_linalg] => t.rsf2csf(z);
     /// The Schur form `(S, T, Q, Z)` of a pair, with `a = Q @ S @ Z.mH` and `b = Q @ T @ Z.mH`.

@@ -91,7 +91,6 @@ mod normalization;
 pub mod optim;
 mod pad;
 mod patches;
-mod polynomials;
 mod pooling;
 mod pooling_variants;
 mod positions;
@@ -141,7 +140,7 @@ pub use grid_sample::Outside;
 pub use histogram::Bins;
 pub use indexing::Index;
 #[cfg(feature = "linalg")]
-pub use linalg::{Cutoff, GeneralizedEigen, LeastSquares, LstsqDriver, QrMode};
+pub use linalg::{Basis, Cutoff, GeneralizedEigen, LeastSquares, LstsqDriver, QrMode};
 pub use loss::Reduction;
 pub use margin_loss::TripletOptions;
 pub use normalization::{Affine, RunningStats};

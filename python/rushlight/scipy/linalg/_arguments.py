@@ -32,10 +32,3 @@ def on_columns(solver: Callable[[Tensor], Tensor], a: Tensor, b: Tensor) -> Tens
     batch = rl.broadcast_shapes(a.shape[:-2], columns.shape[:-2])
     solved = solver(columns.expand(*batch, *columns.shape[-2:]))
     return solved[..., 0] if b.ndim == 1 else solved
-
-
-def refuse(function: str, **given: Any) -> None:
-    """Raise for each option that is in use."""
-    for name, value in given.items():
-        if value is not None and value is not False:
-            raise NotImplementedError(f"{function}: `{name}` is not implemented")

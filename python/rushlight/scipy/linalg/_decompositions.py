@@ -1,5 +1,6 @@
 """Decompositions of a matrix, or of a pair."""
 
+import inspect
 import math
 from typing import Any
 
@@ -7,7 +8,14 @@ import rushlight as rl
 from rushlight import Tensor
 from rushlight._ops import scipy_linalg as ops
 from rushlight.numpy._array import public
-from rushlight.scipy.linalg._arguments import matrices, refuse
+from rushlight.scipy.linalg._arguments import matrices
+
+_REGIONS = {
+    "lhp": lambda values: values.real < 0,
+    "rhp": lambda values: values.real >= 0,
+    "iuc": lambda values: values.abs() <= 1,
+    "ouc": lambda values: values.abs() > 1,
+}
 
 
 @public
@@ -19,9 +27,32 @@ def schur(
     sort: Any = None,
     check_finite: bool = True,
 ) -> Any:
-    """`T` and `Z` with `a = Z @ T @ Z.conj().T`."""
-    refuse("schur", sort=sort)
-    return ops.schur(matrices(a, check_finite=check_finite)[0], output)
+    """`T` and `Z` with `a = Z @ T @ Z.conj().T`; with `sort`, also how many values it put first."""
+    if not (sort is None or callable(sort) or sort in _REGIONS):
+        raise ValueError(f"sort must be None, a callable or one of {[*_REGIONS]}, not {sort!r}")
+    triangle, vectors = ops.schur(matrices(a, check_finite=check_finite)[0], output)
+    if sort is None:
+        return triangle, vectors
+    is_real = not triangle.is_complex()
+    values = rl.linalg.diagonal(ops.rsf2csf(triangle, vectors)[0] if is_real else triangle).detach()
+    if callable(sort):
+        verdicts = [_verdict(sort, value, is_real) for value in values.flatten().tolist()]
+        chosen = values.new_tensor(verdicts, dtype=rl.bool).view(values.shape)
+    else:
+        chosen = _REGIONS[sort](values)
+    triangle, vectors, count = ops.reorder_schur(triangle, vectors, chosen)
+    return triangle, vectors, count if count.ndim else count.item()
+
+
+def _verdict(choose: Any, value: complex, of_real_form: bool) -> bool:
+    """For a real form, SciPy passes the real part, and the imaginary one if there is room."""
+    if not of_real_form:
+        return bool(choose(value))
+    try:
+        inspect.signature(choose).bind(value.real, value.imag)
+    except (TypeError, ValueError):
+        return bool(choose(value.real))
+    return bool(choose(value.real, value.imag))
 
 
 @public
@@ -50,7 +81,8 @@ def qz(
     check_finite: bool = True,
 ) -> Any:
     """`AA`, `BB`, `Q` and `Z` with `A = Q @ AA @ Z.conj().T` and `B = Q @ BB @ Z.conj().T`."""
-    refuse("qz", sort=sort)
+    if sort is not None:
+        raise ValueError("qz: as in SciPy, `sort` must be None")
     return ops.qz(*_pair(A, B, check_finite), output)
 
 
@@ -124,7 +156,8 @@ def eigh(
     driver: str | None = None,
 ) -> Any:
     """The rising eigenvalues and the vectors of a Hermitian `a`, or of it and a positive `b`."""
-    refuse("eigh", type=type != 1)
+    if type not in (1, 2, 3):
+        raise ValueError(f"eigh: type must be 1, 2 or 3, not {type!r}")
     factor = None
     if b is None:
         (matrix,) = matrices(a, check_finite=check_finite)
@@ -132,13 +165,18 @@ def eigh(
     else:
         matrix, metric = (x if lower else x.mH for x in _pair(a, b, check_finite))
         factor, whole = rl.linalg.cholesky(metric), matrix.tril() + matrix.tril(-1).mH
-        halfway = rl.linalg.solve_triangular(factor, whole, upper=False)
-        matrix = rl.linalg.solve_triangular(factor, halfway.mH, upper=False)
+        if type == 1:
+            halfway = rl.linalg.solve_triangular(factor, whole, upper=False)
+            matrix = rl.linalg.solve_triangular(factor, halfway.mH, upper=False)
+        else:
+            matrix = factor.mH @ whole @ factor
     if eigvals_only:
         values = rl.linalg.eigvalsh(matrix)
         return values[..., _subset(values, subset_by_index, subset_by_value)]
     values, vectors = rl.linalg.eigh(matrix)
-    if factor is not None:
+    if factor is not None and type == 3:
+        vectors = factor @ vectors
+    elif factor is not None:
         vectors = rl.linalg.solve_triangular(factor.mH, vectors, upper=True)
     chosen = _subset(values, subset_by_index, subset_by_value)
     return values[..., chosen], vectors[..., chosen]
@@ -198,14 +236,20 @@ def qr(
     pivoting: bool = False,
     check_finite: bool = True,
 ) -> Any:
-    """`Q` and `R`; or `R` alone, in a tuple."""
-    refuse("qr", pivoting=bool(pivoting), raw=mode == "raw")
-    if mode not in ("full", "economic", "r"):
-        raise ValueError(f"mode must be 'full', 'economic' or 'r', not {mode!r}")
+    """`Q` and `R`, or `R` alone in a tuple; with `pivoting`, then the order of the columns."""
+    if mode not in ("full", "economic", "r", "raw"):
+        raise ValueError(f"mode must be 'full', 'economic', 'r' or 'raw', not {mode!r}")
     (matrix,) = matrices(a, square=False, check_finite=check_finite)
-    if mode == "r":
-        return (rl.geqrf(matrix)[0].triu(),)
-    return tuple(rl.linalg.qr(matrix, "complete" if mode == "full" else "reduced"))
+    matrix, *order = ops.pivot_columns(matrix) if pivoting else (matrix,)
+    factors: Any
+    if mode in ("full", "economic"):
+        factors = rl.linalg.qr(matrix, "complete" if mode == "full" else "reduced")
+    else:
+        packed, scales = rl.geqrf(matrix)
+        factors = [packed.triu()]
+        if mode == "raw":
+            factors = [(packed, scales), packed[..., : scales.shape[-1], :].triu()]
+    return (*factors, *(x.int() for x in order))
 
 
 @public

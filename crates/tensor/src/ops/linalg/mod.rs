@@ -29,6 +29,7 @@ mod gaps;
 mod launch;
 mod ldl;
 mod least_squares;
+mod low_rank;
 mod lu;
 mod matrices;
 mod polar;
@@ -36,6 +37,7 @@ mod products;
 mod qr;
 mod reflectors;
 mod schur;
+mod series;
 mod solve;
 mod svd;
 mod triangular;
@@ -43,6 +45,7 @@ mod triangular;
 pub use least_squares::{Cutoff, LeastSquares, LstsqDriver};
 pub use qr::QrMode;
 pub use schur::GeneralizedEigen;
+pub use series::Basis;
 
 /// What the files here import.
 mod prelude {

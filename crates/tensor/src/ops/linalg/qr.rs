@@ -33,6 +33,21 @@ fn gradient(pass: &Pass) -> Result<Tensor> {
 }
 
 impl Tensor {
+    /// These matrices with their columns in the order in which [`Tensor::qr`] gives a falling
+    /// diagonal, which reveals the rank; and that order.
+    pub fn pivot_columns(&self) -> Result<(Tensor, Tensor)> {
+        check_matrices("qr", self)?;
+        let columns = self.sides()[1];
+        let order = if self.numel() == 0 {
+            Tensor::arange_to(columns, self.device())?.expand(batched(self.batch(), &[columns]))?
+        } else {
+            let made = [Made::Vector(columns, DType::I32)];
+            let [order] = launch_for(Linalg::ColumnOrder, &[self], made)?;
+            order.to_dtype(DType::I64)?
+        };
+        Ok((self.gather(-1, &order.unsqueeze(-2)?.expand(self.shape())?)?, order))
+    }
+
     /// `(q, r)` with `self = q r`: orthonormal columns, and an upper triangle with a real diagonal.
     pub fn qr(&self, mode: QrMode) -> Result<(Tensor, Tensor)> {
         check_matrices("linalg.qr", self)?;

@@ -44,6 +44,9 @@ blocking! {
     /// `(t, z)` with `self = z t zᴴ`, for a unitary `z` and an upper triangular `t`. Unless
     /// `complex`, a real matrix has a real `t`, with a 2 by 2 block for each complex pair.
     schur(complex: bool) -> (Tensor, Tensor) = schur_async;
+    /// This Schur form and its vectors `z`, with the eigenvalues at the `chosen` places of the
+    /// diagonal first, and their number. Choosing one of a real block's pair chooses both.
+    reorder_schur(z: &Tensor, chosen: &Tensor) -> (Tensor, Tensor, Tensor) = reorder_schur_async;
     /// `(s, t, q, z)` with `self = q s zᴴ` and `b = q t zᴴ`; `s` is as in [`Tensor::schur`].
     qz(b: &Tensor, complex: bool) -> (Tensor, Tensor, Tensor, Tensor) = qz_async;
     /// The eigenvalues and eigenvectors of the pair of this matrix and `b`, which may be singular.
@@ -57,6 +60,35 @@ impl Tensor {
         let parts =
             decompose("schur", &[&if complex { self.to_complex()? } else { self.clone() }]).await?;
         Ok(fixed::<2>(without_derivative("schur", &[self], parts)?).into())
+    }
+
+    /// [`Tensor::reorder_schur`], for hosts that cannot wait for a GPU.
+    pub async fn reorder_schur_async(
+        &self,
+        z: &Tensor,
+        chosen: &Tensor,
+    ) -> Result<(Tensor, Tensor, Tensor)> {
+        let op = "reorder_schur";
+        check_system(op, self, z, true)?;
+        check_square(op, z)?;
+        ensure!(
+            chosen.dtype() == DType::Bool && chosen.shape() == &self.shape()[..self.rank() - 1],
+            Value,
+            "{op}: needs a bool for each eigenvalue, but got {} of shape {}",
+            chosen.dtype(),
+            ShapeText(chosen.shape())
+        );
+        let form = self.detach().triu(if self.dtype().is_complex() { 0 } else { -1 })?;
+        let inputs = [&form, z, &chosen.to_dtype(self.dtype())?.unsqueeze(-1)?];
+        let made = [Made::Info, Made::Info, Made::like(self), Made::like(self)];
+        let [info, count, t, vectors] = launch_for(Linalg::ReorderSchur, &inputs, made)?;
+        ensure!(
+            read_largest(&info).await? == 0.0,
+            LinAlg,
+            "{op}: the eigenvalues are too close to be reordered, or not finite"
+        );
+        let [t, vectors] = fixed(without_derivative("schur", &[self, z], vec![t, vectors])?);
+        Ok((t, vectors, count.to_dtype(DType::I64)?))
     }
 
     /// [`Tensor::qz`], for hosts that cannot wait for a GPU.
