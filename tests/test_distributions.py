@@ -23,6 +23,10 @@ CONTINUOUS = [
     (D.HalfCauchy, (2.0,), stats.halfcauchy(scale=2)),
     (D.Weibull, (2.0, 0.7), stats.weibull_min(0.7, scale=2)),
     (D.Pareto, (2.0, 3.0), stats.pareto(3, scale=2)),
+    *((D.VonMises, (0.0, k), stats.vonmises(k)) for k in (1e-6, 0.7, 30.0, 1e7)),
+    *((D.GeneralizedPareto, (1.0, 2.0, c), stats.genpareto(c, 1, 2)) for c in (-0.5, 0.0, 0.7)),
+    (D.ContinuousBernoulli, (0.5,), stats.uniform()),
+    (D.ContinuousBernoulli, (0.2,), stats.truncexpon(np.log(4), scale=1 / np.log(4))),
     (D.LogNormal, (0.0, 0.5), stats.lognorm(0.5)),
 ]
 DISCRETE = [

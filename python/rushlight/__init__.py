@@ -6,7 +6,7 @@ from math import inf as inf
 from math import nan as nan
 from math import pi as pi
 
-from rushlight import _einsum, _missing, _registry
+from rushlight import _deferred, _einsum, _missing, _registry
 from rushlight import autograd as autograd
 from rushlight import random as random
 from rushlight import version as version
@@ -69,18 +69,4 @@ if _typing.TYPE_CHECKING:
     from rushlight.serialization import load as load
     from rushlight.serialization import save as save
 else:
-    __getattr__ = _missing.module_getattr(
-        __name__,
-        lazy={
-            "GradScaler": "rushlight.amp",
-            "autocast": "rushlight.amp",
-            "compile": "rushlight.compiler",
-            "get_autocast_dtype": "rushlight.amp",
-            "is_autocast_enabled": "rushlight.amp",
-            "load": "rushlight.serialization",
-            "save": "rushlight.serialization",
-            "set_printoptions": "rushlight._printing",
-            "vmap": "rushlight.func",
-        },
-        otherwise="rushlight._deferred",
-    )
+    __getattr__ = _deferred.find

@@ -1,13 +1,12 @@
 """Makes `import torch` give Rushlight, in this process and in its children."""
 
-import importlib
 import importlib.util
 import os
 import sys
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 
-from rushlight import _native
+from rushlight import _missing, _native
 from rushlight._tensor import Tensor, rename_for_torch
 
 # Holds a `torch` module for child processes, and the metadata that `importlib.metadata` looks for.
@@ -41,7 +40,7 @@ class _Importer:
 
     @staticmethod
     def exec_module(module: ModuleType) -> None:
-        sys.modules[module.__name__] = importlib.import_module(_real_name(module.__name__))
+        sys.modules[module.__name__] = _missing.import_module(_real_name(module.__name__))
 
 
 # What `torchrun` would set, and the variables in which Open MPI and MPICH give it.
@@ -69,7 +68,7 @@ def install(gpu: str | None = None) -> None:
         for value in filter(None, map(os.environ.get, sources)):
             os.environ.setdefault(name, value)
 
-    sys.modules["torch"] = package
+    sys.modules["torch"], package.__name__ = package, "torch"
     rename_for_torch(Tensor)
     package.Size.__module__ = package.dtype.__module__ = package.device.__module__ = "torch"
 

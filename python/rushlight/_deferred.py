@@ -6,18 +6,23 @@ from typing import Any
 from rushlight import _missing
 
 _NAMES = {
-    "amp": "clear_autocast_cache get_autocast_cpu_dtype get_autocast_gpu_dtype "
-    "is_autocast_cache_enabled is_autocast_cpu_enabled",
+    "amp": "GradScaler autocast clear_autocast_cache get_autocast_cpu_dtype get_autocast_dtype "
+    "get_autocast_gpu_dtype is_autocast_cache_enabled is_autocast_cpu_enabled is_autocast_enabled",
     "autograd.anomaly_mode": "is_anomaly_check_nan_enabled is_anomaly_enabled set_anomaly_enabled",
     "_C": "DisableTorchFunction DisableTorchFunctionSubclass",
     "_checks": "_assert _assert_async _check _check_is_size _check_tensor_all "
     "_check_tensor_all_with _check_value _check_with _shape_as_tensor cond sym_float sym_int "
     "sym_ite sym_max sym_min sym_not sym_sum typename",
-    "_lowrank": "pca_lowrank svd_lowrank",
+    "_low_level": "_weight_norm adaptive_max_pool1d feature_dropout frobenius_norm get_device gru "
+    "lstm max_pool1d_with_indices native_dropout norm_except_dim nuclear_norm rnn_relu rnn_tanh",
+    "_printing": "set_printoptions",
     "accelerator": "get_device_module",
+    "compiler": "compile",
     "cuda": "Event Stream",
+    "func": "vmap",
     "library": "ops",
     "random": "_sample_dirichlet",
+    "serialization": "load save",
     "storage": "BFloat16Storage BoolStorage ByteStorage CharStorage ComplexDoubleStorage "
     "ComplexFloatStorage DoubleStorage FloatStorage HalfStorage IntStorage LongStorage "
     "ShortStorage Storage TypedStorage is_storage",
@@ -25,12 +30,15 @@ _NAMES = {
 _find = _missing.module_getattr(
     "rushlight",
     {name: f"rushlight.{module}" for module, names in _NAMES.items() for name in names.split()},
+    callers=2,
 )
 
 
 def find(name: str) -> Any:
     if name == "torch":
         return sys.modules["rushlight"]
+    if name == "__config__":
+        return _missing.import_module("rushlight.__config__")
     if name.startswith("_foreach_"):
         from rushlight._foreach import FUNCTIONS
 

@@ -8,19 +8,26 @@ from typing import Any, NoReturn
 # A name here gives way to an operation of that name.
 _TENSOR_METHODS = """
     ccol_indices chalf coalesce col_indices crow_indices dense_dim dequantize indices int_repr
-    is_coalesced is_neg map_ sparse_dim sparse_mask to_sparse to_sparse_bsc to_sparse_bsr
+    is_coalesced sparse_dim sparse_mask to_sparse to_sparse_bsc to_sparse_bsr
     to_sparse_coo to_sparse_csc to_sparse_csr values
 """
 
 
+def import_module(name: str) -> Any:
+    """One of Rushlight's modules, which then explains the names that it lacks."""
+    module = importlib.import_module(name)
+    vars(module).setdefault("__getattr__", module_getattr(name))
+    return module
+
+
 def module_getattr(
-    module: str, lazy: dict[str, str] | None = None, otherwise: str | None = None
+    module: str, lazy: dict[str, str] | None = None, callers: int = 1
 ) -> Callable[[str], Any]:
     """Make the `__getattr__` of a module.
 
     It imports a submodule on first use, fetches each name in `lazy` from the module given there,
-    and says of anything else, placeholders aside, that Rushlight lacks it.
-    The module `otherwise` has a `find` that takes over after `lazy`.
+    and says of anything else, placeholders aside, that Rushlight lacks it. The code that asks is so
+    many `callers` up.
     """
 
     def find(name: str) -> Any:
@@ -28,25 +35,26 @@ def module_getattr(
             found = getattr(importlib.import_module(lazy[name]), name)
             setattr(sys.modules[module], name, found)
             return found
-        if otherwise and not name.startswith(("__", "_deferred")):
-            return importlib.import_module(otherwise).find(name)
         if (
             name.isidentifier()
             and not name.startswith("__")
             and "__path__" in vars(sys.modules[module])
         ):
             try:
-                return importlib.import_module(f"{module}.{name}")
+                return import_module(f"{module}.{name}")
             except ModuleNotFoundError as error:
                 if error.name != f"{module}.{name}":
                     raise
-        if not name.startswith("__"):
-            from rushlight._placeholders import placeholder
+        is_torch = module.split(".")[1:2] not in (["numpy"], ["scipy"])
+        public = module.replace("rushlight", "torch", 1) if is_torch else module.partition(".")[2]
+        if is_torch and not name.startswith("__"):
+            from rushlight._placeholders import for_importer, placeholder
 
-            if stand_in := placeholder(module, name):
+            if (stand_in := placeholder(module, name)) is not None:
                 setattr(sys.modules[module], name, stand_in)
                 return stand_in
-        public = module.replace("rushlight", "torch", 1)
+            if (stand_in := for_importer(public, name, sys._getframe(callers))) is not None:
+                return stand_in
         raise AttributeError(
             f"module '{public}' has no attribute '{name}': Rushlight lacks {public}.{name}"
         )

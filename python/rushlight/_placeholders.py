@@ -1,13 +1,16 @@
 """Names that libraries import, subclass or put in annotations whether or not they will use them.
 
 Each is a class without instances, and calling it raises. Their modules are made here too.
+Those listed always exist. Any other is made only for a library that could not be imported without.
 """
 
+import functools
+import sys
 from importlib.machinery import ModuleSpec
-from types import ModuleType
+from types import FrameType, ModuleType
 from typing import Any, NoReturn
 
-from rushlight import _missing
+from rushlight import _import_site, _missing
 
 # By module, under `torch`. A name gives way to a real one.
 NAMES = {
@@ -54,6 +57,8 @@ NAMES = {
     "library": "get_ctx opcheck triton_op wrap_triton",
     "nn.attention.flex_attention": "AuxRequest BlockMask create_block_mask flex_attention",
     "nn.parallel.scatter_gather": "gather scatter",
+    "optim": "SparseAdam",
+    "utils.data": "IterDataPipe MapDataPipe",
     "onnx": "export",
     "onnx.symbolic_helper": "",
     "onnx.symbolic_opset11": "",
@@ -71,7 +76,26 @@ class _Placeholder(type):
         return cls
 
     def __getattr__(cls, name: str) -> Any:
+        if not name.startswith("__"):
+            if (inner := for_importer(cls._lacking, name, sys._getframe(1))) is not None:
+                return inner
         raise AttributeError(f"no attribute '{name}': Rushlight lacks {cls._lacking}")
+
+
+class _Unlisted(_Placeholder):
+    """It may stand for a flag or a table, so those uses raise as a call does."""
+
+    __bool__ = __iter__ = __contains__ = _Placeholder.__call__
+
+
+@functools.cache
+def _unlisted(owner: str, name: str) -> type:
+    return _Unlisted(name, (), {"_lacking": f"{owner}.{name}", "__module__": owner})
+
+
+def for_importer(owner: str, name: str, frame: FrameType) -> type | None:
+    """A stand-in for any name, if the code in `frame` needs one to be imported."""
+    return _unlisted(owner, name) if _import_site.needs_attribute(frame, name) else None
 
 
 def placeholder(module: str, name: str) -> type | None:
@@ -94,6 +118,7 @@ class _Loader:
 
 def find_spec(name: str) -> ModuleSpec | None:
     """How to make a module that holds nothing but placeholders."""
-    if name.partition(".")[2] not in NAMES:
+    path = name.partition(".")[2]
+    if path not in NAMES and not _import_site.needs_module(f"torch.{path}"):
         return None
     return ModuleSpec(name, _Loader, is_package=True)  # type: ignore[arg-type]

@@ -8,6 +8,7 @@ __all__ = [
     "is_deterministic_algorithms_warn_only_enabled",
     "set_deterministic_debug_mode",
     "set_float32_matmul_precision",
+    "set_flush_denormal",
     "set_num_interop_threads",
     "use_deterministic_algorithms",
 ]
@@ -65,3 +66,8 @@ def set_num_interop_threads(count: int) -> None:
 
 def get_num_interop_threads() -> int:
     return _interop_threads
+
+
+def set_flush_denormal(mode: bool) -> bool:
+    """Answer that this is not supported, as PyTorch does on some processors."""
+    return False

@@ -185,6 +185,21 @@ class Tensor(TensorMethods):
         results = [function(number) for number in self.flatten().tolist()]
         return self.copy_(self.new_tensor(results).view(self.shape))
 
+    def map_(self, tensor: Tensor, callable: Callable[[Any, Any], Any]) -> Tensor:
+        """As `apply_`, with each element of `tensor` for a second argument."""
+        others = iter(tensor.expand_as(self).flatten().tolist())
+        return self.apply_(lambda number: callable(number, next(others)))
+
+    def is_neg(self) -> builtins.bool:
+        """No view negates lazily."""
+        return False
+
+    def dim_order(self) -> tuple[builtins.int, ...]:
+        """The dimensions, from the outermost in memory to the innermost."""
+        if self.is_contiguous():
+            return tuple(range(self.ndim))
+        return tuple(sorted(range(self.ndim), key=lambda dim: (-self.stride(dim), -self.size(dim))))
+
     def pin_memory(self) -> Tensor:
         """The tensor itself: no device copies faster from pinned memory."""
         if not self.is_cpu:
@@ -221,6 +236,15 @@ class Tensor(TensorMethods):
 
     def __bool__(self) -> builtins.bool:
         return self.is_nonzero()
+
+    # Python 2's names, which PyTorch keeps.
+
+    def __div__(self, other: Any) -> Tensor:
+        return self / other
+
+    def __rdiv__(self, other: Any) -> Tensor:
+        quotient: Tensor = other / self
+        return quotient
 
     def _number(self, real: builtins.bool = True) -> Any:
         if self.numel() != 1:

@@ -1,6 +1,7 @@
 """`compile` and its kin. Rushlight always fuses, so they hand back what they are given."""
 
-from collections.abc import Callable
+import contextlib
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from rushlight import _missing
@@ -34,6 +35,12 @@ def reset() -> None:
 
 def cudagraph_mark_step_begin() -> None:
     """Return at once: no output is overwritten by the next step."""
+
+
+@contextlib.contextmanager
+def set_stance(stance: str = "default", **options: Any) -> Iterator[None]:
+    """Change nothing: every stance gives the same results."""
+    yield
 
 
 def is_compiling() -> bool:

@@ -2,12 +2,14 @@
 
 import functools
 import inspect
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import rushlight as rl
 from rushlight import _missing
 from rushlight._operator import ANY_DEVICE, Operator
+from rushlight._placeholders import for_importer
 
 _Function = Callable[..., Any]
 _Devices = str | Sequence[str] | None
@@ -134,12 +136,14 @@ class _Namespace:
     def __init__(self, name: str) -> None:
         self.name = name
 
-    def __getattr__(self, name: str) -> Operator:
+    def __getattr__(self, name: str) -> Any:
         found = _operators.get(f"{vars(self).get('name')}::{name}")
         if found is None or not found.is_defined:
+            owner = f"torch.ops.{vars(self).get('name')}"
+            if (stand_in := for_importer(owner, name, sys._getframe(1))) is not None:
+                return stand_in
             raise AttributeError(
-                f"Rushlight lacks torch.ops.{vars(self).get('name')}.{name}: only operators that "
-                "are defined in Python are there"
+                f"Rushlight lacks {owner}.{name}: only operators defined in Python are there"
             )
         return found
 

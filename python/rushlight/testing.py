@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import rushlight as rl
 from rushlight import Tensor, _missing
 
-__all__ = ["assert_close"]
+__all__ = ["assert_allclose", "assert_close"]
 
 # The relative and absolute tolerance of each dtype. Others must be equal.
 _TOLERANCES = {
@@ -133,6 +133,24 @@ def assert_close(
         if problem:
             problem += f"\n\nThe failure occurred for item {path}" if path else ""
             raise AssertionError(msg(problem) if callable(msg) else msg or problem)
+
+
+def assert_allclose(
+    actual: Any,
+    expected: Any,
+    rtol: Any = None,
+    atol: Any = None,
+    equal_nan: bool = True,
+    msg: str = "",
+) -> None:
+    """The older and looser `assert_close`, which compares no dtypes."""
+    actual = rl.as_tensor(actual)
+    expected = expected if isinstance(expected, Tensor) else rl.tensor(expected, dtype=actual.dtype)
+    if rtol is None and atol is None:
+        defaults = {rl.float16: (1e-3, 1e-3), rl.float32: (1e-4, 1e-5), rl.float64: (1e-5, 1e-8)}
+        rtol, atol = max(defaults.get(x.dtype, (0.0, 0.0)) for x in (actual, expected))
+    options: Any = {"equal_nan": equal_nan, "check_dtype": False, "msg": msg or None}
+    assert_close(actual, expected, rtol=rtol, atol=atol, **options)
 
 
 if not TYPE_CHECKING:

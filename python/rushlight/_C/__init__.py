@@ -36,6 +36,15 @@ def _get_tracing_state() -> None:
     """Nothing is ever traced."""
 
 
+def _jit_set_profiling_mode(enabled: bool) -> bool:
+    """Tune TorchScript, which is not there, and so was off before too."""
+    return False
+
+
+_jit_set_profiling_executor = _jit_override_can_fuse_on_cpu = _jit_set_profiling_mode
+_jit_override_can_fuse_on_gpu = _jit_set_texpr_fuser_enabled = _jit_set_profiling_mode
+
+
 def _get_accelerator() -> device:
     return rl.accelerator.current_accelerator() or device("cpu")
 

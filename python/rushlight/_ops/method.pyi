@@ -386,6 +386,10 @@ class TensorMethods(TensorBase):
     def gt_(self, other: Tensor | _complex) -> Tensor: 'In place: Where `input > other`.'
     def half(self, *, memory_format: _memory_format | None = ...) -> Tensor: 'The tensor as float16.'
     def hardshrink(self, lambd: _float = ...) -> Tensor: 'Zero within `lambd` of zero, and `x` elsewhere.'
+    @overload
+    def hash_tensor(self, dim: Sequence[_int] | _int = ..., *, keepdim: _bool = ..., mode: _int = ...) -> Tensor: "The exclusive or of the elements' bits, each widened to 64."
+    @overload
+    def hash_tensor(self, *dim: _int, keepdim: _bool = ..., mode: _int = ...) -> Tensor: ...
     def heaviside(self, values: Tensor) -> Tensor: '0 below zero, 1 above it, and `values` at zero.'
     def heaviside_(self, values: Tensor) -> Tensor: 'In place: 0 below zero, 1 above it, and `values` at zero.'
     def histc(self, bins: _int = ..., min: _float = ..., max: _float = ...) -> Tensor: 'The counts in even bins from `min` to `max`, or if those are equal over all values.'
@@ -530,7 +534,10 @@ class TensorMethods(TensorBase):
     def nanmedian(self, dim: _int, keepdim: _bool = ...) -> _nanmedian_result: ...
     def nanquantile(self, q: Tensor | _complex, dim: _int | None = ..., keepdim: _bool = ..., *, interpolation: str = ...) -> Tensor: 'The quantiles `q` of the elements that are not NaN.'
     def nansum(self, dim: Sequence[_int] | _int | None = ..., keepdim: _bool = ..., *, dtype: _dtype | None = ...) -> Tensor: 'The sum, with NaN counted as zero.'
+    @overload
     def narrow(self, dim: _int, start: _int, length: _int) -> Tensor: 'A view of `length` elements along `dim`, from `start`.'
+    @overload
+    def narrow(self, dim: _int, start: Tensor, length: _int) -> Tensor: ...
     def narrow_copy(self, dim: _int, start: _int, length: _int) -> Tensor: 'A copy of what `narrow` views.'
     def ndimension(self) -> _int: 'The number of dimensions.'
     def ne(self, other: Tensor | _complex) -> Tensor: 'Where `input != other`.'

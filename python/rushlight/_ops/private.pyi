@@ -31,9 +31,10 @@ def array_sign(input: Tensor) -> Tensor: '`sgn`, which keeps NaN.'
 def asgd_step(params: Sequence[Tensor], grads: Sequence[Tensor], states: Sequence[Tensor], lr: _float, lambd: _float, alpha: _float, t0: _float, weight_decay: _float, maximize: _bool) -> None: 'Steps by ASGD: `step`, `eta`, `mu`, `ax`.'
 def broadcast_two_shapes(first: Sequence[_int] | _int, second: Sequence[_int] | _int) -> Size: 'The shape to which two shapes broadcast.'
 def cbrt(input: Tensor) -> Tensor: 'The real cube root.'
-def companion(input: Tensor) -> Tensor: "A matrix whose eigenvalues are a polynomial's roots."
+def companion(input: Tensor, basis: str = ...) -> Tensor: "A matrix whose eigenvalues are a polynomial's roots."
 def convolve(input: Tensor, other: Tensor, start: _int, count: _int) -> Tensor: '`count` elements, from `start` on, of the convolution of two vectors.'
 def count_in_bins(coordinates: Sequence[Tensor], edges: Sequence[Tensor], weights: Tensor | None, density: _bool) -> Tensor: 'A histogram over a grid, from vectors of coordinates and of edges.'
+def fit_columns(matrix: Tensor, values: Tensor, weights: Tensor | None, rcond: _float, covariance: _bool) -> tuple[Tensor, ...]: 'The weighted least-squares fit by the columns of a matrix; then the residuals, rank and singular values, and the unscaled covariance.'
 def interp(input: Tensor, points: Tensor, values: Tensor, left: Tensor | _complex | None, right: Tensor | _complex | None) -> Tensor: 'Linear interpolation between samples.'
 def lexsort(keys: Sequence[Tensor], dim: _int) -> Tensor: 'The order that sorts by the last key, then by the one before it, and so on.'
 def muon_step(param: Tensor, grad: Tensor, momentum_buffer: Tensor, lr: _float, gain: _float, weight_decay: _float, momentum: _float, nesterov: _bool, a: _float, b: _float, c: _float, steps: _int, eps: _float) -> None: 'Steps one matrix by Muon.'
@@ -71,9 +72,13 @@ def network_tucker(x: Tensor, ranks: Sequence[_int] | _int | None, sweeps: _int,
 def network_tucker_to_tensor(core: Tensor, factors: Sequence[Tensor]) -> Tensor: 'Undoes `network_tucker`.'
 def network_unfold(x: Tensor, mode: _int) -> Tensor: 'A tensor as a matrix along one mode.'
 def pad_along(input: Tensor, dim: _int, before: _int, after: _int, mode: str) -> Tensor: 'Pads one dimension in the mode `edge`, `wrap`, `reflect` or `symmetric`.'
-def polynomial_calculus(input: Tensor, integrate: _bool) -> Tensor: "A polynomial's derivative or integral."
-def polynomial_from_roots(input: Tensor) -> Tensor: 'The monic polynomial with these roots.'
-def polyval(input: Tensor, x: Tensor) -> Tensor: "A polynomial's values; the lowest coefficient comes first."
+def polynomial_basis(x: Tensor, degree: _int, basis: str) -> Tensor: 'The values of the basis up to a degree, along a new last dimension.'
+def polynomial_calculus(input: Tensor, integrate: _bool, basis: str = ...) -> Tensor: "A polynomial's derivative, or one of its integrals."
+def polynomial_conversion(input: Tensor, offset: Tensor, scale: Tensor, basis: str, target: str) -> Tensor: 'The polynomial at `offset + scale * x`, in the basis `target`.'
+def polynomial_division(input: Tensor, other: Tensor, basis: str) -> tuple[Tensor, Tensor]: 'The quotient and the remainder of two polynomials.'
+def polynomial_from_roots(input: Tensor, basis: str = ...) -> Tensor: 'The monic polynomial with these roots.'
+def polynomial_product(input: Tensor, other: Tensor, basis: str) -> Tensor: 'The product of two polynomials.'
+def polyval(input: Tensor, x: Tensor, basis: str = ...) -> Tensor: "A polynomial's values. In these operations the lowest coefficient comes first."
 def recurrent_run(mode: str, input: Tensor, state: Sequence[Tensor], weights: Sequence[Tensor | None], reverse: _bool) -> Any: 'The outputs of all steps, and the last state.'
 def recurrent_run_packed(mode: str, input: Tensor, state: Sequence[Tensor], weights: Sequence[Tensor | None], reverse: _bool, batch_sizes: Sequence[_int] | _int) -> Any: 'The same for the rows of a packed sequence.'
 def recurrent_step(mode: str, input: Tensor, state: Sequence[Tensor], weights: Sequence[Tensor | None]) -> tuple[Tensor, ...]: 'The state after one step.'

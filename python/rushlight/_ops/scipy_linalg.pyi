@@ -28,8 +28,10 @@ def funm_basis(a: Tensor) -> tuple[Tensor, Tensor]: "The complex Schur form on w
 def generalized_eig(a: Tensor, b: Tensor) -> _generalized_eig_result: 'The eigenvalues `alpha / beta` of a pair, and its left and right eigenvectors.'
 def khatri_rao(a: Tensor, b: Tensor) -> Tensor: "The Kronecker products of two matrices' columns."
 def logm(a: Tensor) -> Tensor: 'The principal matrix logarithm.'
+def pivot_columns(a: Tensor) -> tuple[Tensor, Tensor]: 'A matrix with its columns in the order of a QR factorisation with pivoting, and that order.'
 def polar(a: Tensor, side: str = ...) -> tuple[Tensor, Tensor]: 'A (partial) isometry `u` and a positive `p`, with `a = u @ p` or `a = p @ u`.'
 def qz(a: Tensor, b: Tensor, output: str = ...) -> tuple[Tensor, Tensor, Tensor, Tensor]: 'The Schur form `(S, T, Q, Z)` of a pair, with `a = Q @ S @ Z.mH` and `b = Q @ T @ Z.mH`.'
+def reorder_schur(t: Tensor, z: Tensor, chosen: Tensor) -> tuple[Tensor, Tensor, Tensor]: 'A Schur form with the eigenvalues at the `chosen` places of the diagonal first, and their number.'
 def rsf2csf(t: Tensor, z: Tensor) -> tuple[Tensor, Tensor]: 'The complex Schur form from the real one.'
 def schur(a: Tensor, output: str = ...) -> tuple[Tensor, Tensor]: 'An upper (quasi-)triangular `T` and a unitary `Z`, with `a = Z @ T @ Z.mH`.'
 def signm(a: Tensor) -> Tensor: 'The matrix sign function.'

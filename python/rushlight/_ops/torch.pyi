@@ -295,9 +295,11 @@ def conv2d(input: Tensor, weight: Tensor, bias: Tensor | None = ..., stride: Seq
 def conv3d(input: Tensor, weight: Tensor, bias: Tensor | None = ..., stride: Sequence[_int] | _int = ..., padding: Sequence[_int] | _int = ..., dilation: Sequence[_int] | _int = ..., groups: _int = ...) -> Tensor: 'Convolves volumes with `weight`. `padding` may also be `"valid"` or `"same"`.'
 @overload
 def conv3d(input: Tensor, weight: Tensor, bias: Tensor | None = ..., stride: Sequence[_int] | _int = ..., padding: str = ..., dilation: Sequence[_int] | _int = ..., groups: _int = ...) -> Tensor: ...
+def conv_tbc(input: Tensor, weight: Tensor, bias: Tensor, pad: _int = ...) -> Tensor: 'Convolves `[time, batch, channels]` with a weight of `[width, channels, filters]`.'
 def conv_transpose1d(input: Tensor, weight: Tensor, bias: Tensor | None = ..., stride: Sequence[_int] | _int = ..., padding: Sequence[_int] | _int = ..., output_padding: Sequence[_int] | _int = ..., groups: _int = ..., dilation: Sequence[_int] | _int = ...) -> Tensor: 'The transpose of `conv1d`.'
 def conv_transpose2d(input: Tensor, weight: Tensor, bias: Tensor | None = ..., stride: Sequence[_int] | _int = ..., padding: Sequence[_int] | _int = ..., output_padding: Sequence[_int] | _int = ..., groups: _int = ..., dilation: Sequence[_int] | _int = ...) -> Tensor: 'The transpose of `conv2d`.'
 def conv_transpose3d(input: Tensor, weight: Tensor, bias: Tensor | None = ..., stride: Sequence[_int] | _int = ..., padding: Sequence[_int] | _int = ..., output_padding: Sequence[_int] | _int = ..., groups: _int = ..., dilation: Sequence[_int] | _int = ...) -> Tensor: 'The transpose of `conv3d`.'
+def convolution(input: Tensor, weight: Tensor, bias: Tensor | None, stride: Sequence[_int] | _int, padding: Sequence[_int] | _int, dilation: Sequence[_int] | _int, transposed: _bool, output_padding: Sequence[_int] | _int, groups: _int) -> Tensor: 'A convolution of any rank, or its transpose.'
 def copysign(input: Tensor, other: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: 'The magnitude of `input` with the sign of `other`.'
 def copysign_(input: Tensor, other: Tensor | _complex) -> Tensor: 'In place: The magnitude of `input` with the sign of `other`.'
 def corrcoef(input: Tensor) -> Tensor: 'The correlation coefficients of the variables in the rows.'
@@ -416,11 +418,13 @@ def grid_sampler(input: Tensor, grid: Tensor, interpolation_mode: _int, padding_
 def grid_sampler_2d(input: Tensor, grid: Tensor, interpolation_mode: _int, padding_mode: _int, align_corners: _bool) -> Tensor: '`grid_sample`, with its modes given by number.'
 def grid_sampler_3d(input: Tensor, grid: Tensor, interpolation_mode: _int, padding_mode: _int, align_corners: _bool) -> Tensor: '`grid_sample`, with its modes given by number.'
 def group_norm(input: Tensor, num_groups: _int, weight: Tensor | None = ..., bias: Tensor | None = ..., eps: _float = ...) -> Tensor: 'Normalises each group of channels, then scales and shifts each channel.'
+def gru_cell(input: Tensor, hx: Tensor, w_ih: Tensor, w_hh: Tensor, b_ih: Tensor | None = ..., b_hh: Tensor | None = ...) -> Tensor: 'One step of a GRU.'
 def gt(input: Tensor, other: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: 'Where `input > other`.'
 def gt_(input: Tensor, other: Tensor | _complex) -> Tensor: 'In place: Where `input > other`.'
 def hamming_window(window_length: _int, periodic: _bool = ..., alpha: _float = ..., beta: _float = ..., *, dtype: _dtype | None = ..., device: DeviceLike | None = ..., layout: _layout | None = ..., pin_memory: _bool | None = ..., requires_grad: _bool = ...) -> Tensor: "Hamming's window."
 def hann_window(window_length: _int, periodic: _bool = ..., *, dtype: _dtype | None = ..., device: DeviceLike | None = ..., layout: _layout | None = ..., pin_memory: _bool | None = ..., requires_grad: _bool = ...) -> Tensor: "Hann's window."
 def hardshrink(input: Tensor, lambd: _float = ...) -> Tensor: 'Zero within `lambd` of zero, and `x` elsewhere.'
+def hash_tensor(input: Tensor, dim: Sequence[_int] | _int = ..., *, keepdim: _bool = ..., mode: _int = ...) -> Tensor: "The exclusive or of the elements' bits, each widened to 64."
 def heaviside(input: Tensor, values: Tensor, *, out: Tensor | None = ...) -> Tensor: '0 below zero, 1 above it, and `values` at zero.'
 def heaviside_(input: Tensor, values: Tensor) -> Tensor: 'In place: 0 below zero, 1 above it, and `values` at zero.'
 def histc(input: Tensor, bins: _int = ..., min: _float = ..., max: _float = ..., *, out: Tensor | None = ...) -> Tensor: 'The counts in even bins from `min` to `max`, or if those are equal over all values.'
@@ -449,6 +453,7 @@ def index_reduce(input: Tensor, dim: _int, index: Tensor, source: Tensor, reduce
 def index_reduce_(input: Tensor, dim: _int, index: Tensor, source: Tensor, reduce: str, *, include_self: _bool = ...) -> Tensor: 'In place: Combines the slices of `source` into those that `index` names.'
 def index_select(input: Tensor, dim: _int, index: Tensor, *, out: Tensor | None = ...) -> Tensor: 'The slices along `dim` that `index` names.'
 def inner(input: Tensor, other: Tensor, *, out: Tensor | None = ...) -> Tensor: 'The sums of products over the last dimension of both tensors.'
+def instance_norm(input: Tensor, weight: Tensor | None, bias: Tensor | None, running_mean: Tensor | None, running_var: Tensor | None, use_input_stats: _bool, momentum: _float, eps: _float, _cudnn_enabled: _bool) -> Tensor: 'Normalises each channel of each sample.'
 def inverse(input: Tensor, *, out: Tensor | None = ...) -> Tensor: 'The inverse of a square matrix.'
 def is_complex(input: Tensor) -> _bool: 'Whether the elements are complex.'
 def is_conj(input: Tensor) -> _bool: 'Whether this is a view that conjugates what it reads.'
@@ -512,6 +517,7 @@ def logit(input: Tensor, eps: _float | None = ..., *, out: Tensor | None = ...) 
 def logit_(input: Tensor, eps: _float | None = ...) -> Tensor: 'In place: The inverse of `sigmoid`; with `eps`, of `input` clamped to `[eps, 1 - eps]`.'
 def logspace(start: Tensor | _complex, end: Tensor | _complex, steps: _int, base: _float = ..., *, dtype: _dtype | None = ..., device: DeviceLike | None = ..., out: Tensor | None = ..., layout: _layout | None = ..., pin_memory: _bool | None = ..., requires_grad: _bool = ...) -> Tensor: '`steps` powers of `base`, with evenly spaced exponents from `start` to `end`.'
 def logsumexp(input: Tensor, dim: Sequence[_int] | _int, keepdim: _bool = ..., *, out: Tensor | None = ...) -> Tensor: '`log(sum(exp(input)))`, without overflow.'
+def lstm_cell(input: Tensor, hx: Sequence[Tensor], w_ih: Tensor, w_hh: Tensor, b_ih: Tensor | None = ..., b_hh: Tensor | None = ...) -> tuple[Tensor, ...]: 'One step of an LSTM: the hidden state and the cell.'
 def lt(input: Tensor, other: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: 'Where `input < other`.'
 def lt_(input: Tensor, other: Tensor | _complex) -> Tensor: 'In place: Where `input < other`.'
 def lu(input: Tensor, pivot: _bool = ..., get_infos: _bool = ..., *, out: Sequence[Tensor] | None = ...) -> _lu_result: 'The older spelling of `linalg.lu_factor_ex`.'
@@ -571,9 +577,15 @@ def nanmedian(input: Tensor) -> Tensor: 'The lower median of the elements that a
 def nanmedian(input: Tensor, dim: _int, keepdim: _bool = ..., *, out: Sequence[Tensor] | None = ...) -> _nanmedian_result: ...
 def nanquantile(input: Tensor, q: Tensor | _complex, dim: _int | None = ..., keepdim: _bool = ..., *, interpolation: str = ..., out: Tensor | None = ...) -> Tensor: 'The quantiles `q` of the elements that are not NaN.'
 def nansum(input: Tensor, dim: Sequence[_int] | _int | None = ..., keepdim: _bool = ..., *, dtype: _dtype | None = ..., out: Tensor | None = ...) -> Tensor: 'The sum, with NaN counted as zero.'
+@overload
 def narrow(input: Tensor, dim: _int, start: _int, length: _int) -> Tensor: 'A view of `length` elements along `dim`, from `start`.'
+@overload
+def narrow(input: Tensor, dim: _int, start: Tensor, length: _int) -> Tensor: ...
 def narrow_copy(input: Tensor, dim: _int, start: _int, length: _int, *, out: Tensor | None = ...) -> Tensor: 'A copy of what `narrow` views.'
+def native_batch_norm(input: Tensor, weight: Tensor | None, bias: Tensor | None, running_mean: Tensor | None, running_var: Tensor | None, training: _bool, momentum: _float, eps: _float) -> tuple[Tensor, Tensor, Tensor]: "`batch_norm`, then in training each channel's mean, and one over its standard deviation."
 def native_channel_shuffle(input: Tensor, groups: _int) -> Tensor: 'Deals the channels out of their groups in turn.'
+def native_group_norm(input: Tensor, weight: Tensor | None, bias: Tensor | None, N: _int, C: _int, HxW: _int, group: _int, eps: _float) -> tuple[Tensor, Tensor, Tensor]: "`group_norm`, then each group's mean, and one over its standard deviation."
+def native_layer_norm(input: Tensor, normalized_shape: Sequence[_int] | _int, weight: Tensor | None, bias: Tensor | None, eps: _float) -> tuple[Tensor, Tensor, Tensor]: "`layer_norm`, then each row's mean, and one over its standard deviation."
 def ne(input: Tensor, other: Tensor | _complex, *, out: Tensor | None = ...) -> Tensor: 'Where `input != other`.'
 def ne_(input: Tensor, other: Tensor | _complex) -> Tensor: 'In place: Where `input != other`.'
 def neg(input: Tensor, *, out: Tensor | None = ...) -> Tensor: '`-input`.'
@@ -604,6 +616,7 @@ def orgqr(input: Tensor, input2: Tensor, *, out: Tensor | None = ...) -> Tensor:
 def ormqr(input: Tensor, input2: Tensor, input3: Tensor, left: _bool = ..., transpose: _bool = ..., *, out: Tensor | None = ...) -> Tensor: 'Multiplies `input3` by the product of packed Householder reflectors.'
 def outer(input: Tensor, vec2: Tensor, *, out: Tensor | None = ...) -> Tensor: "The matrix of the products of two vectors' elements."
 def pairwise_distance(x1: Tensor, x2: Tensor, p: _float = ..., eps: _float = ..., keepdim: _bool = ...) -> Tensor: 'The `p`-norm of `x1 - x2 + eps` along the last dimension.'
+def pca_lowrank(A: Tensor, q: _int | None = ..., center: _bool = ..., niter: _int = ...) -> tuple[Tensor, Tensor, Tensor]: 'As `svd_lowrank`, of samples in rows. The columns of `V` are the principal directions.'
 def pdist(input: Tensor, p: _float = ...) -> Tensor: 'The `p`-norm distance of each pair of rows.'
 def permute(input: Tensor, dims: Sequence[_int] | _int) -> Tensor: 'Puts the dimensions in the order `dims`.'
 def permute_copy(input: Tensor, dims: Sequence[_int] | _int, *, out: Tensor | None = ...) -> Tensor: '`permute`, as a copy.'
@@ -672,6 +685,8 @@ def resolve_conj(input: Tensor) -> Tensor: 'The tensor itself, or a plain copy o
 def resolve_neg(input: Tensor) -> Tensor: 'The tensor itself: no view negates what it reads.'
 def result_type(tensor: Tensor | _complex, other: Tensor | _complex) -> _dtype: 'The dtype that arithmetic on these two operands gives.'
 def rms_norm(input: Tensor, normalized_shape: Sequence[_int] | _int, weight: Tensor | None = ..., eps: _float | None = ...) -> Tensor: 'Divides the last dimensions by their root mean square, then scales them.'
+def rnn_relu_cell(input: Tensor, hx: Tensor, w_ih: Tensor, w_hh: Tensor, b_ih: Tensor | None = ..., b_hh: Tensor | None = ...) -> Tensor: "One step of Elman's network with `relu`."
+def rnn_tanh_cell(input: Tensor, hx: Tensor, w_ih: Tensor, w_hh: Tensor, b_ih: Tensor | None = ..., b_hh: Tensor | None = ...) -> Tensor: "One step of Elman's network with `tanh`."
 def roll(input: Tensor, shifts: Sequence[_int] | _int, dims: Sequence[_int] | _int | None = ...) -> Tensor: 'Shifts elements along `dims`, wrapping around.'
 def rot90(input: Tensor, k: _int = ..., dims: Sequence[_int] | _int = ...) -> Tensor: 'Rotates by `k` quarter turns in the plane of `dims`.'
 def round(input: Tensor, *, decimals: _int = ..., out: Tensor | None = ...) -> Tensor: 'Rounds to `decimals` places; halves go to the even neighbour.'
@@ -758,6 +773,7 @@ def sub_(input: Tensor, alpha: _complex, other: Tensor) -> Tensor: 'In place: `i
 def subtract(input: Tensor | _complex, other: Tensor | _complex, *, alpha: _complex = ..., out: Tensor | None = ...) -> Tensor: '`input - alpha * other`.'
 def sum(input: Tensor, dim: Sequence[_int] | _int | None = ..., keepdim: _bool = ..., *, dtype: _dtype | None = ..., out: Tensor | None = ...) -> Tensor: 'The sum over `dim`, or over everything.'
 def svd(input: Tensor, some: _bool = ..., compute_uv: _bool = ..., *, out: Sequence[Tensor] | None = ...) -> _svd_result: 'The older spelling of `linalg.svd`, which gives `V` instead of its adjoint.'
+def svd_lowrank(A: Tensor, q: _int | None = ..., niter: _int | None = ..., M: Tensor | None = ...) -> tuple[Tensor, Tensor, Tensor]: '`U`, `S` and `V` of rank `q`, from a random sample of the range, with `A - M` near `U @ diag(S) @ V.mH`.'
 def swapaxes(input: Tensor, axis0: _int, axis1: _int) -> Tensor: 'Swaps two dimensions.'
 def swapdims(input: Tensor, dim0: _int, dim1: _int) -> Tensor: 'Swaps two dimensions.'
 def t(input: Tensor) -> Tensor: 'The transpose of a matrix.'

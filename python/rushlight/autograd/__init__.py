@@ -1,5 +1,7 @@
 """Automatic differentiation."""
 
+import contextlib
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from rushlight import _missing
@@ -10,6 +12,13 @@ from rushlight.autograd.anomaly_mode import detect_anomaly as detect_anomaly
 from rushlight.autograd.anomaly_mode import set_detect_anomaly as set_detect_anomaly
 from rushlight.autograd.function import Function as Function
 from rushlight.autograd.grad_mode import *  # noqa: F403
+
+
+@contextlib.contextmanager
+def set_multithreading_enabled(mode: bool) -> Iterator[None]:
+    """Change nothing: a backward pass always runs its hooks on the caller's thread."""
+    yield
+
 
 if TYPE_CHECKING:
     from rushlight.autograd import forward_ad as forward_ad

@@ -6,7 +6,14 @@ from typing import TYPE_CHECKING
 
 from rushlight import _missing
 from rushlight.distributions import constraints, transforms, utils
-from rushlight.distributions._by_inversion import Exponential, Kumaraswamy, Pareto, Weibull
+from rushlight.distributions._by_inversion import (
+    Exponential,
+    GeneralizedPareto,
+    Kumaraswamy,
+    Pareto,
+    Weibull,
+)
+from rushlight.distributions._circular import VonMises
 from rushlight.distributions._combined import (
     Independent,
     LogisticNormal,
@@ -14,6 +21,7 @@ from rushlight.distributions._combined import (
     MixtureSameFamily,
     TransformedDistribution,
 )
+from rushlight.distributions._continuous_bernoulli import ContinuousBernoulli
 from rushlight.distributions._correlation import LKJCholesky
 from rushlight.distributions._discrete import (
     Bernoulli,
@@ -62,10 +70,12 @@ __all__ = [
     "Categorical",
     "Cauchy",
     "Chi2",
+    "ContinuousBernoulli",
     "Dirichlet",
     "Exponential",
     "FisherSnedecor",
     "Gamma",
+    "GeneralizedPareto",
     "Geometric",
     "Gumbel",
     "HalfCauchy",
@@ -92,6 +102,7 @@ __all__ = [
     "StudentT",
     "TransformedDistribution",
     "Uniform",
+    "VonMises",
     "Weibull",
     "Wishart",
     "Distribution",

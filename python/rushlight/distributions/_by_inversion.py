@@ -6,9 +6,10 @@ from typing import Any
 import rushlight as rl
 from rushlight import Tensor, special
 from rushlight.distributions import constraints
-from rushlight.distributions.constraints import nonnegative, positive, unit_interval
+from rushlight.distributions.constraints import nonnegative, positive, real, unit_interval
 from rushlight.distributions.distribution import Parameter, _Parametric
 from rushlight.distributions.utils import (
+    _by_series_near_zero,
     _log_beta,
     euler_constant,
 )
@@ -37,6 +38,8 @@ class _ByInversion(_Parametric):
 
 
 class Exponential(_ByInversion):
+    """The wait for an event that comes at `rate`."""
+
     arg_constraints, support = {"rate": positive}, nonnegative
     rate: Tensor
 
@@ -69,6 +72,8 @@ class Exponential(_ByInversion):
 
 
 class Weibull(_ByInversion):
+    """A lifetime whose hazard is a power of time."""
+
     arg_constraints, support = {"scale": positive, "concentration": positive}, positive
     scale: Tensor
     concentration: Tensor
@@ -108,6 +113,8 @@ class Weibull(_ByInversion):
 
 
 class Pareto(_ByInversion):
+    """A power law from `scale` upwards."""
+
     arg_constraints = {"alpha": positive, "scale": positive}
     scale: Tensor
     alpha: Tensor
@@ -146,7 +153,76 @@ class Pareto(_ByInversion):
         return (self.scale / self.alpha).log() + 1 + 1 / self.alpha
 
 
+class GeneralizedPareto(_ByInversion):
+    """The excess over a threshold `loc`; a positive `concentration` gives a heavy tail."""
+
+    arg_constraints = {"loc": real, "scale": positive, "concentration": real}
+    loc: Tensor
+    scale: Tensor
+    concentration: Tensor
+
+    def __init__(
+        self,
+        loc: Parameter,
+        scale: Parameter,
+        concentration: Parameter,
+        validate_args: bool | None = None,
+    ) -> None:
+        self._set_scalars(validate_args, loc=loc, scale=scale, concentration=concentration)
+
+    def _end(self) -> Tensor:
+        return (self.loc - self.scale / self.concentration).where(self.concentration < 0, math.inf)
+
+    @constraints.dependent_property(is_discrete=False, event_dim=0)
+    def support(self) -> Any:
+        return constraints.interval(self.loc, self._end())
+
+    def _bent(self, x: Tensor, series: Any, closed: Any) -> Tensor:
+        """`closed(c x) / c`, which tends to `x` as the concentration `c` tends to zero."""
+        reach = rl.finfo(x.dtype).eps ** (1 / 3)
+        return x * _by_series_near_zero(
+            self.concentration * x, reach, series, lambda y: closed(y) / y
+        )
+
+    def _hazard(self, value: Tensor) -> Tensor:
+        standard = (value - self.loc) / self.scale
+        return self._bent(standard, lambda y: 1 - y / 2 + y * y / 3, rl.log1p)
+
+    def _at_hazard(self, hazard: Tensor) -> Tensor:
+        is_end = hazard.isinf()
+        bent = self._bent(hazard.where(~is_end, 0), lambda y: 1 + y / 2 + y * y / 6, rl.expm1)
+        return (self.loc + self.scale * bent).where(~is_end, self._end().detach())
+
+    @property
+    def mean(self) -> Tensor:
+        c = self.concentration
+        return (self.loc + self.scale / (1 - c)).where(c < 1, math.nan)
+
+    @property
+    def mode(self) -> Tensor:
+        return self.loc
+
+    @property
+    def variance(self) -> Tensor:
+        c = self.concentration
+        return ((self.scale / (1 - c)).square() / (1 - 2 * c)).where(c < 0.5, math.nan)
+
+    def log_prob(self, value: Tensor) -> Tensor:
+        return (1 + self.concentration) * self.log_survival_function(value) - self.scale.log()
+
+    def log_survival_function(self, value: Tensor) -> Tensor:
+        return -self._hazard(self._checked(value))
+
+    def log_cdf(self, value: Tensor) -> Tensor:
+        return self.cdf(value).log()
+
+    def entropy(self) -> Tensor:
+        return self.scale.log() + self.concentration + 1
+
+
 class Kumaraswamy(_ByInversion):
+    """A share, much like `Beta`, with quantiles in closed form."""
+
     arg_constraints = {"concentration1": positive, "concentration0": positive}
     support = unit_interval
     concentration1: Tensor

@@ -211,6 +211,8 @@ class _TransformedNormal(TransformedDistribution):
 
 
 class LogNormal(_TransformedNormal):
+    """The exponential of a normal variate."""
+
     def __init__(self, loc: Parameter, scale: Parameter, validate_args: bool | None = None) -> None:
         super().__init__(Normal(loc, scale, validate_args), ExpTransform(), validate_args)
 
@@ -239,6 +241,8 @@ class LogNormal(_TransformedNormal):
 
 
 class LogisticNormal(_TransformedNormal):
+    """Shares that are broken off a stick by normal variates."""
+
     def __init__(self, loc: Parameter, scale: Parameter, validate_args: bool | None = None) -> None:
         base = Normal(loc, scale, validate_args)
         super().__init__(

@@ -59,6 +59,8 @@ class _Trial(_Chances):
 
 
 class Bernoulli(_Trial):
+    """1 with the chance `probs`, and else 0."""
+
     support, has_enumerate_support = constraints.boolean, True
 
     @property
@@ -132,6 +134,8 @@ class Geometric(_Trial):
 
 
 class Binomial(_Chances):
+    """The successes in `total_count` trials."""
+
     arg_constraints = {"total_count": constraints.nonnegative_integer, **_Chances.arg_constraints}
     has_enumerate_support = True
     total_count: Tensor
@@ -233,6 +237,8 @@ class NegativeBinomial(_Chances):
 
 
 class Poisson(_Parametric):
+    """The number of events that come at `rate`."""
+
     arg_constraints, support = {"rate": nonnegative}, constraints.nonnegative_integer
     rate: Tensor
 
@@ -296,6 +302,8 @@ class _Choices(_Chances):
 
 
 class Categorical(_Choices):
+    """An index into the last dimension of `probs` or `logits`."""
+
     has_enumerate_support, _has_vectors = True, False
 
     @constraints.dependent_property(is_discrete=True, event_dim=0)
@@ -329,6 +337,8 @@ class Categorical(_Choices):
 
 
 class OneHotCategorical(_Choices):
+    """A class, as a vector with a single 1."""
+
     support, has_enumerate_support = constraints.one_hot, True
 
     @property
@@ -367,6 +377,8 @@ class OneHotCategoricalStraightThrough(OneHotCategorical):
 
 
 class Multinomial(_Choices):
+    """How often each class comes up in `total_count` draws."""
+
     def __init__(
         self,
         total_count: int = 1,

@@ -17,6 +17,8 @@ from rushlight.distributions.utils import (
 
 
 class Gamma(_Parametric):
+    """The wait for `concentration` events that come at `rate`."""
+
     arg_constraints = {"concentration": positive, "rate": positive}
     support, has_rsample = nonnegative, True
     concentration: Tensor
@@ -59,6 +61,8 @@ class Gamma(_Parametric):
 
 
 class Chi2(Gamma):
+    """The sum of the squares of `df` standard normal variates."""
+
     def __init__(self, df: Parameter, validate_args: bool | None = None) -> None:
         super().__init__(df / 2, 0.5, validate_args)
 
@@ -68,6 +72,8 @@ class Chi2(Gamma):
 
 
 class InverseGamma(_Parametric):
+    """One over a gamma variate."""
+
     arg_constraints = Gamma.arg_constraints
     support, has_rsample = positive, True
     concentration: Tensor
@@ -111,6 +117,8 @@ class InverseGamma(_Parametric):
 
 
 class Dirichlet(_Parametric):
+    """Shares that add up to 1."""
+
     arg_constraints = {"concentration": constraints.independent(positive, 1)}
     support, has_rsample = constraints.simplex, True
 
@@ -157,6 +165,8 @@ class Dirichlet(_Parametric):
 
 
 class Beta(_Parametric):
+    """The distribution of a share, with `concentration1` for 1 and `concentration0` for 0."""
+
     arg_constraints = {"concentration1": positive, "concentration0": positive}
     support, has_rsample = unit_interval, True
     concentration1: Tensor
@@ -202,6 +212,8 @@ class Beta(_Parametric):
 
 
 class FisherSnedecor(_Parametric):
+    """The ratio of two chi-squared variates, each over its degrees of freedom."""
+
     arg_constraints = {"df1": positive, "df2": positive}
     support, has_rsample = positive, True
     df1: Tensor

@@ -43,6 +43,8 @@ class _LocationScale(_Parametric):
 
 
 class Normal(_LocationScale):
+    """The Gaussian of mean `loc` and standard deviation `scale`."""
+
     @property
     def stddev(self) -> Tensor:
         return self.scale
@@ -70,6 +72,8 @@ class Normal(_LocationScale):
 
 
 class Cauchy(_LocationScale):
+    """The ratio of two normal variates, about the median `loc`."""
+
     @property
     def mean(self) -> Tensor:
         return rl.full_like(self.loc, math.nan)
@@ -92,6 +96,8 @@ class Cauchy(_LocationScale):
 
 
 class Laplace(_LocationScale):
+    """Exponential tails on both sides of `loc`."""
+
     @property
     def variance(self) -> Tensor:
         return 2 * self.scale.square()
@@ -112,6 +118,8 @@ class Laplace(_LocationScale):
 
 
 class Gumbel(_LocationScale):
+    """The limit of the largest of many light-tailed variates."""
+
     @property
     def mean(self) -> Tensor:
         return self.loc + self.scale * euler_constant
@@ -135,6 +143,8 @@ class Gumbel(_LocationScale):
 
 
 class StudentT(_LocationScale):
+    """A normal variate whose scale is estimated with `df` degrees of freedom."""
+
     arg_constraints = {"df": positive, "loc": real, "scale": positive}
     df: Tensor
     loc: Tensor
@@ -178,6 +188,8 @@ class StudentT(_LocationScale):
 
 
 class Uniform(_Parametric):
+    """Even between `low` and `high`."""
+
     has_rsample = True
     low: Tensor
     high: Tensor
@@ -260,6 +272,8 @@ class _Folded(_Parametric):
 
 
 class HalfNormal(_Folded):
+    """The magnitude of a centred normal variate."""
+
     _whole = Normal
 
     @property
@@ -272,6 +286,8 @@ class HalfNormal(_Folded):
 
 
 class HalfCauchy(_Folded):
+    """The magnitude of a centred Cauchy variate."""
+
     _whole = Cauchy
 
     @property

@@ -30,6 +30,14 @@ def _squared_distance(factor: Tensor, gap: Tensor) -> Any:
     return _whitened(factor, gap[..., None]).square().sum((-2, -1))
 
 
+# What libraries import under PyTorch's names.
+_batch_mahalanobis = _squared_distance
+
+
+def _batch_mv(bmat: Tensor, bvec: Tensor) -> Tensor:
+    return (bmat @ bvec[..., None])[..., 0]
+
+
 class _Scattered(_Parametric):
     """Given by a covariance, its inverse or its Cholesky factor; the others follow when read."""
 
@@ -77,6 +85,8 @@ class _Scattered(_Parametric):
 
 
 class MultivariateNormal(_Scattered):
+    """A normal vector, from its covariance, its precision or a Cholesky factor."""
+
     arg_constraints = {"loc": constraints.real_vector, **_Scattered.arg_constraints}
     support = constraints.real_vector
 
@@ -196,6 +206,8 @@ class LowRankMultivariateNormal(_Parametric):
 
 
 class Wishart(_Scattered):
+    """The scatter matrix of `df` normal vectors."""
+
     support = constraints.positive_definite
 
     def __init__(

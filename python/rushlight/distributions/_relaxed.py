@@ -84,6 +84,8 @@ class _Relaxed(TransformedDistribution):
 
 
 class RelaxedBernoulli(_Relaxed):
+    """A differentiable stand-in for `Bernoulli`, which it nears as the temperature falls."""
+
     def __init__(
         self,
         temperature: Parameter,
@@ -96,6 +98,8 @@ class RelaxedBernoulli(_Relaxed):
 
 
 class RelaxedOneHotCategorical(_Relaxed):
+    """A differentiable stand-in for `OneHotCategorical`."""
+
     support = constraints.simplex
 
     def __init__(

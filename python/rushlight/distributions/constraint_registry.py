@@ -51,6 +51,7 @@ def _with_common_sets() -> ConstraintRegistry:
         sets.independent,
         lambda c: maps.IndependentTransform(into(c.base_constraint), c.reinterpreted_batch_ndims),
     )
+    into.register(sets.corr_cholesky, lambda _: maps.CorrCholeskyTransform())
     into.register(sets.cat, lambda c: maps.CatTransform([*map(into, c.cseq)], c.dim, c.lengths))
     into.register(sets.stack, lambda c: maps.StackTransform([*map(into, c.cseq)], c.dim))
     return into

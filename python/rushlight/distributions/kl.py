@@ -4,9 +4,11 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+import rushlight as rl
 from rushlight import Tensor
 from rushlight._ops.functional import logsigmoid
-from rushlight.distributions._by_inversion import Exponential, Pareto
+from rushlight.distributions import _mixed_kl
+from rushlight.distributions._by_inversion import Pareto
 from rushlight.distributions._combined import Independent, TransformedDistribution
 from rushlight.distributions._discrete import (
     Bernoulli,
@@ -30,7 +32,7 @@ from rushlight.distributions._multivariate import (
     MultivariateNormal,
     _whitened,
 )
-from rushlight.distributions.distribution import Distribution
+from rushlight.distributions.distribution import Distribution, ExponentialFamily
 from rushlight.distributions.utils import _sum_rightmost, euler_constant
 
 __all__ = ["kl_divergence", "register_kl"]
@@ -100,24 +102,27 @@ def _normals(p: Any, q: Any) -> Any:
     return (ratio + ((p.mode - q.mode) / q.scale).square() - 1 - ratio.log()) / 2
 
 
-def _to_normal(p: Any, q: Any) -> Any:
-    return (
-        p.variance / (2 * q.variance)
-        + q.entropy()
-        - 0.5
-        - p.entropy()
-        + ((p.mean - q.loc) / q.scale).square() / 2
-    )
+for _p, _q, _rule in _mixed_kl.rules():
+    register_kl(_p, _q)(_rule)
+register_kl(Poisson, Bernoulli)(_mixed_kl.infinite)
+register_kl(Poisson, Binomial)(_mixed_kl.infinite)
 
 
-def _to_exponential(p: Any, q: Any) -> Any:
-    return q.rate * p.mean - q.rate.log() - p.entropy()
+@register_kl(Bernoulli, Poisson)
+def _trial_to_poisson(p: Any, q: Any) -> Any:
+    return q.rate - p.probs * q.rate.log() - p.entropy()
 
 
-for _kind in (Beta, Exponential, Gamma, Gumbel, Laplace, Pareto, Uniform):
-    register_kl(_kind, Normal)(_to_normal)
-for _kind in (Beta, Exponential, Gamma, Pareto):
-    register_kl(_kind, Exponential)(_to_exponential)
+@register_kl(ExponentialFamily, ExponentialFamily)
+def _within_family(p: Any, q: Any) -> Any:
+    """The Bregman divergence of the log-normaliser."""
+    if type(p) is not type(q):
+        raise NotImplementedError("KL(p || q) needs both to be of one exponential family")
+    own = p._natural_params
+    normaliser, pull_back = rl.func.vjp(p._log_normalizer, *own)
+    triples = zip(own, q._natural_params, pull_back(rl.ones_like(normaliser)), strict=True)
+    linear = sum(_sum_rightmost((b - a) * mean, len(q.event_shape)) for a, b, mean in triples)
+    return q._log_normalizer(*q._natural_params) - normaliser - linear
 
 
 @register_kl(Laplace, Laplace)

@@ -8,13 +8,20 @@ import rushlight as rl
 from rushlight import Size, Tensor
 from rushlight._ops import functional as F
 from rushlight.distributions import constraints
-from rushlight.distributions.utils import _diagonal, _sum_rightmost, broadcast_all
+from rushlight.distributions.utils import (
+    _diagonal,
+    _sum_rightmost,
+    broadcast_all,
+    tril_matrix_to_vec,
+    vec_to_tril_matrix,
+)
 
 __all__ = [
     "AbsTransform",
     "AffineTransform",
     "CatTransform",
     "ComposeTransform",
+    "CorrCholeskyTransform",
     "CumulativeDistributionTransform",
     "ExpTransform",
     "IndependentTransform",
@@ -459,6 +466,38 @@ class StickBreakingTransform(Transform):
 
     def inverse_shape(self, shape: Any) -> Any:
         return Size((*shape[:-1], shape[-1] - 1))
+
+
+class CorrCholeskyTransform(Transform):
+    """Each row has length 1, and each number gives a signed share of what is left of its row."""
+
+    bijective, _settings = True, ()
+    domain, codomain = constraints.real_vector, constraints.corr_cholesky
+
+    @staticmethod
+    def _left(y: Tensor) -> Tensor:
+        """The square of the length from each element to the end of its row."""
+        return y.square().flip(-1).cumsum(-1).flip(-1)
+
+    def _call(self, x: Tensor) -> Tensor:
+        margin = rl.finfo(x.dtype).eps
+        shares = vec_to_tril_matrix(x.tanh().clamp(margin - 1, 1 - margin), -1)
+        left = F.pad((1 - shares.square()).sqrt().cumprod(-1)[..., :-1], (1, 0), value=1)
+        return (shares + rl.eye(left.shape[-1], dtype=x.dtype, device=x.device)) * left
+
+    def _inverse(self, y: Tensor) -> Tensor:
+        return (tril_matrix_to_vec(y, -1) * tril_matrix_to_vec(self._left(y), -1).rsqrt()).atanh()
+
+    def log_abs_det_jacobian(self, x: Tensor, y: Tensor) -> Tensor:
+        slopes = 2 * (math.log(2) - x - F.softplus(-2 * x))
+        return (slopes + tril_matrix_to_vec(self._left(y), -1).log() / 2).sum(-1)
+
+    def forward_shape(self, shape: Any) -> Any:
+        side = (1 + math.isqrt(1 + 8 * shape[-1])) // 2
+        return Size((*shape[:-1], side, side))
+
+    def inverse_shape(self, shape: Any) -> Any:
+        return Size((*shape[:-2], shape[-1] * (shape[-1] - 1) // 2))
 
 
 class LowerCholeskyTransform(Transform):

@@ -91,3 +91,11 @@ def vec_to_tril_matrix(vec: Tensor, diag: int = 0) -> Tensor:
     matrix = vec.new_zeros((*vec.shape[:-1], side - diag, side - diag))
     matrix[..., rows, columns] = vec
     return matrix
+
+
+def _by_series_near_zero(
+    x: Tensor, reach: float, series: Callable[[Tensor], Tensor], closed: Callable[[Tensor], Tensor]
+) -> Tensor:
+    """Each form is given only arguments at which its derivative is finite."""
+    is_near = x.abs() < reach
+    return series(x.where(is_near, 0)).where(is_near, closed(x.where(~is_near, reach)))

@@ -112,5 +112,11 @@ def optimized_execution(should_optimize: bool) -> Iterator[None]:
     yield
 
 
+def set_fusion_strategy(strategy: Any) -> None:
+    """Return at once: Rushlight has one fuser, and it needs no shapes fixed."""
+
+
+enable_onednn_fusion = set_fusion_strategy
+
 if not TYPE_CHECKING:
     __getattr__ = _missing.module_getattr(__name__)

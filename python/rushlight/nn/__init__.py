@@ -1,6 +1,6 @@
 """Neural networks: modules, parameters, layers and losses."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from rushlight import _missing
 from rushlight.nn import functional as functional
@@ -12,6 +12,13 @@ from rushlight.nn._uninitialized import UninitializedParameter as UninitializedP
 from rushlight.nn.modules import *  # noqa: F403
 from rushlight.nn.parameter import Buffer as Buffer
 from rushlight.nn.parameter import Parameter as Parameter
+
+
+def factory_kwargs(kwargs: dict[str, Any] | None) -> dict[str, Any]:
+    """The device, dtype and memory format among a layer's keyword arguments."""
+    plain = dict(kwargs or {})
+    return dict(**plain.pop("factory_kwargs", {}), **plain)
+
 
 if not TYPE_CHECKING:
     __getattr__ = _missing.module_getattr(__name__, {"DataParallel": "rushlight.nn.parallel"})

@@ -51,6 +51,10 @@ def linear_cross_entropy(
         raise NotImplementedError("linear_cross_entropy: Rushlight lacks the chunking options")
     if linear_weight.dim() < 2:
         raise RuntimeError(f"linear_cross_entropy: the weight {linear_weight.shape} is no matrix")
+    if input.dim() not in (1, 2) or (linear_weight.dim() > 2 and input.dim() == 1):
+        raise RuntimeError(
+            f"linear_cross_entropy: the input {input.shape} does not suit {linear_weight.shape}"
+        )
     bias = None if linear_bias is None else linear_bias.flatten()
     logits = F.linear(input, linear_weight.flatten(0, -2), bias)
     return F.cross_entropy(

@@ -8,6 +8,36 @@ from rushlight import Tensor
 from rushlight._ops import functional as F
 
 
+def _in_projection(
+    q: Tensor, k: Tensor, v: Tensor, w_q: Tensor, w_k: Tensor, w_v: Tensor, *biases: Tensor | None
+) -> tuple[Tensor, ...]:
+    """This and the next three are for libraries' copies of PyTorch's attention."""
+    return tuple(map(F.linear, (q, k, v), (w_q, w_k, w_v), (*biases, None, None, None)))
+
+
+def _in_projection_packed(
+    q: Tensor, k: Tensor, v: Tensor, w: Tensor, b: Tensor | None = None
+) -> tuple[Tensor, ...]:
+    return _in_projection(q, k, v, *w.chunk(3), *(() if b is None else b.chunk(3)))
+
+
+def _none_or_dtype(input: Tensor | None) -> rl.dtype | None:
+    return None if input is None else input.dtype
+
+
+def _canonical_mask(
+    mask: Tensor | None,
+    mask_name: str,
+    other_type: rl.dtype | None,
+    other_name: str,
+    target_type: rl.dtype,
+    check_other: bool = True,
+) -> Tensor | None:
+    if mask is None or mask.is_floating_point():
+        return mask
+    return _additive(mask_name, mask, target_type, mask.shape)
+
+
 def _additive(name: str, mask: Tensor, dtype: rl.dtype, *shapes: tuple[int, ...]) -> Tensor:
     """A mask to add to the scores. A boolean one is true where attention is forbidden."""
     if mask.shape not in shapes:

@@ -151,6 +151,12 @@ def kaiming_normal_(
     return normal_(tensor, 0.0, _kaiming_std(tensor, a, mode, nonlinearity), generator)
 
 
+def _orthonormal(tall: Tensor) -> Tensor:
+    """The columns that Gram and Schmidt would give, whatever signs QR chooses."""
+    basis, triangle = rl.linalg.qr(tall)
+    return basis.where(triangle.diagonal(0, -2, -1).real[..., None, :] >= 0, -basis)
+
+
 def orthogonal_(tensor: Tensor, gain: float = 1, generator: Any = None) -> Tensor:
     """Make the rows (dimension 0 against the rest), or else the columns, orthonormal."""
     if tensor.dim() < 2:
@@ -158,13 +164,11 @@ def orthogonal_(tensor: Tensor, gain: float = 1, generator: Any = None) -> Tenso
     if tensor.numel() == 0 or tensor.device.type == "meta":
         return tensor
     rows, columns = tensor.shape[0], tensor.numel() // tensor.shape[0]
-    short, long = sorted((rows, columns))
-    basis = rl.empty(short, long, dtype=rl.float64, device="cpu").normal_(generator=generator)
-    for i, row in enumerate(basis):  # Gram-Schmidt, which float64 makes accurate enough.
-        row -= (basis[:i] @ row) @ basis[:i]
-        row /= row.norm()
+    dtype = rl.promote_types(tensor.dtype, rl.float32)
+    sample = rl.empty(max(rows, columns), min(rows, columns), dtype=dtype, device="cpu")
+    basis = _orthonormal(sample.normal_(generator=generator))
     with rl.no_grad():
-        return tensor.copy_((gain * (basis if rows <= columns else basis.T)).reshape(tensor.shape))
+        return tensor.copy_((gain * (basis.T if rows < columns else basis)).reshape(tensor.shape))
 
 
 def sparse_(tensor: Tensor, sparsity: float, std: float = 0.01, generator: Any = None) -> Tensor:
@@ -176,6 +180,8 @@ def sparse_(tensor: Tensor, sparsity: float, std: float = 0.01, generator: Any =
         normal_(tensor, 0.0, std, generator)
         return tensor.masked_fill_(order < math.ceil(sparsity * len(tensor)), 0)
 
+
+_no_grad_trunc_normal_, _no_grad_normal_, _no_grad_uniform_ = trunc_normal_, normal_, uniform_
 
 # The spellings that older programs use.
 uniform, normal, constant, eye, dirac = uniform_, normal_, constant_, eye_, dirac_

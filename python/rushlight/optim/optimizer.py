@@ -9,6 +9,7 @@ from typing import Any
 
 import rushlight as rl
 from rushlight import Tensor, _native
+from rushlight.nn.modules._calling import add_hook
 from rushlight.utils.hooks import RemovableHandle
 
 __all__ = ["Optimizer"]
@@ -27,6 +28,33 @@ _HOOK_TABLES = [
     for event in ("step", "state_dict", "load_state_dict")
     for when in ("pre", "post")
 ]
+_global_pre_hooks: OrderedDict[int, Hook] = OrderedDict()
+_global_post_hooks: OrderedDict[int, Hook] = OrderedDict()
+
+
+def register_optimizer_step_pre_hook(hook: Hook) -> RemovableHandle:
+    """Run `hook(optimizer, args, kwargs)` before each step of every optimizer."""
+    return add_hook(_global_pre_hooks, hook)
+
+
+def register_optimizer_step_post_hook(hook: Hook) -> RemovableHandle:
+    """Run `hook(optimizer, args, kwargs)` after each step of every optimizer."""
+    return add_hook(_global_post_hooks, hook)
+
+
+def _use_grad_for_differentiable(step: Callable[..., Any]) -> Callable[..., Any]:
+    """Libraries' optimizers decorate `step` with this, in place of `no_grad`."""
+
+    @functools.wraps(step)
+    def decorated(self: "Optimizer", *args: Any, **kwargs: Any) -> Any:
+        with rl.set_grad_enabled(self.defaults["differentiable"]):
+            return step(self, *args, **kwargs)
+
+    return decorated
+
+
+def _get_value(x: Any) -> Any:
+    return x.item() if isinstance(x, Tensor) else x
 
 
 def _with_hooks(step: Callable[..., Any]) -> Callable[..., Any]:
@@ -37,12 +65,14 @@ def _with_hooks(step: Callable[..., Any]) -> Callable[..., Any]:
         # A subclass's step may call its base's; the hooks belong to the outer call.
         if type(self).step is not hooked_step:
             return step(self, *args, **kwargs)
-        for hook in self.__dict__.get("_optimizer_step_pre_hooks", {}).values():
+        own = self.__dict__.get("_optimizer_step_pre_hooks", {})
+        for hook in (*_global_pre_hooks.values(), *own.values()):
             if (replaced := hook(self, (self, *args), kwargs)) is not None:
                 (_, *args), kwargs = replaced  # type: ignore[assignment]
         loss = step(self, *args, **kwargs)
         _native.flush()
-        for hook in self.__dict__.get("_optimizer_step_post_hooks", {}).values():
+        own = self.__dict__.get("_optimizer_step_post_hooks", {})
+        for hook in (*own.values(), *_global_post_hooks.values()):
             hook(self, (self, *args), kwargs)
         return loss
 

@@ -30,6 +30,9 @@ Exponential(p()) | p()
 Weibull(p(), p()) | p()
 Pareto(u(), p()) | p() + 1
 Kumaraswamy(p(), p()) | u()
+GeneralizedPareto(-u(3), p(3) + 1, t([-0.3, 1e-3, 0.7], grad=1)) | u(3)
+ContinuousBernoulli(t([0.1, 0.4, 0.9], torch.float64, 1)) | u(3).double()
+VonMises(g(2), p()) | g(2)
 LogNormal(u(), u()) | p()
 LogisticNormal(g(2), p()) | u(3).softmax(0)
 Bernoulli(logits=g(2)) | t([0.0, 1.0])
@@ -53,11 +56,23 @@ TransformedDistribution(D.Normal(g(2), p()), [D.TanhTransform(), D.AffineTransfo
 DIVERGENCES = """
 Normal(g(2), p()); Laplace(g(2), p()); Cauchy(g(2), p()); Gumbel(g(2), p()); HalfNormal(p())
 Gamma(p(), p()); Beta(p(), p()); Dirichlet(p(3)); Exponential(p()); LogNormal(g(2), p())
-Bernoulli(u()); Geometric(u()); Binomial(3, u()); Poisson(p()); Categorical(u(2, 3))
+ContinuousBernoulli(u() / 3); Bernoulli(u())
+Geometric(u()); Binomial(3, u()); Poisson(p()); Categorical(u(2, 3))
 MultivariateNormal(g(2), spd()); Independent(D.Normal(g(2), p()), 1)
 """
+SCALARS = """[D.Beta(p(), p()), D.ContinuousBernoulli(u() / 3), D.Exponential(p()),
+D.Gamma(p(), p()), D.Gumbel(u(), p()), D.Laplace(u(), p()), D.Normal(u(), p()),
+D.Pareto(u() / 5, p() + 2), D.Uniform(t([0.2, -1.0]), t([0.9, 2.0])),
+D.Bernoulli(u()), D.Poisson(p())]"""
+EVERY_PAIR = f"""
+def tried(a, b):
+    try: return D.kl_divergence(a, b).detach()
+    except NotImplementedError: return None
+every = {SCALARS}
+[[tried(a, b) for b in every if a is not b] for a in every]"""
 QUANTILES = (
-    "Normal(f(2), 2); Laplace(f(2), 2); Gumbel(f(2), 2); Weibull(t(1.0), 2); HalfCauchy(t(2.0))"
+    "Normal(f(2), 2); Laplace(f(2), 2); Gumbel(f(2), 2); Weibull(t(1.0), 2); HalfCauchy(t(2.0)); "
+    "ContinuousBernoulli(t([0.2, 0.7])); GeneralizedPareto(t(1.0), 2, t([-0.5, 0.4]))"
 )
 SETS = "positive; less_than(1.0); interval(-1.0, 2.0); simplex; independent(C.unit_interval, 1)"
 
@@ -70,6 +85,8 @@ CASES = [
         f"{SETUP}D.kl_divergence(D.{one.strip()}, D.{one.strip()})"
         for one in DIVERGENCES.strip().replace("\n", ";").split(";")
     ),
+    SETUP + EVERY_PAIR,
+    f"{SETUP}D.kl_divergence(D.Uniform(u() / 9, t(0.7)), D.Beta(p(), p()))",
     f"{SETUP}D.kl_divergence(D.Gamma(p(), p()), D.Normal(g(2), p()))",
     f"{SETUP}D.kl_divergence(D.Normal(g(2), p()), D.Laplace(g(2), p()))",
     f"{SETUP}D.kl_divergence(D.Categorical(t([0.0, 1.0])), D.Categorical(t([[0.5, 0.5], [1, 0]])))",

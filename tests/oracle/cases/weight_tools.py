@@ -20,6 +20,13 @@ dict(nn.utils.remove_weight_norm(m).state_dict())""",
 m(f(3)), list(m.state_dict())""",
     f"""{PARAMETRIZE}; m = seeded(Z.weight_norm(nn.Linear(3, 2)))
 m(g(3)), list(m.state_dict()), type(m).__name__""",
+    *(
+        f"""{PARAMETRIZE}; m = nn.Linear({sides}, False, device); m.weight.data = f(*m.weight.shape)
+Z.orthogonal(m, orthogonal_map={kind!r}, use_trivialization={has_base}); tolerance(1e-4, 1e-5)
+y = m(f(m.in_features)); y, torch.autograd.grad(y.sum(), [*m.parameters()]), [*m.state_dict()]"""
+        for kind in ("matrix_exp", "cayley", "householder")
+        for sides, has_base in (("3, 3", True), ("2, 3", False), ("3, 2", False))
+    ),
     f"""{PARAMETRIZE}; import copy; m = nn.Linear(2, 2).to(device); m.weight.data = f(2, 2)
 for step in (nn.Tanh(), nn.ReLU()): P.register_parametrization(m, 'weight', step)
 twin = copy.deepcopy(m).weight; P.remove_parametrizations(m, 'weight', False)

@@ -24,6 +24,9 @@ impl Matched<'_> {
                 _ => {}
             }
             let out = overload.out.map(|place| arguments[place]).filter(|out| !out.is_none());
+            if let Some(out) = out.filter(|_| self.out_must_be("apart")) {
+                self.check_apart(out, arguments)?;
+            }
             let mut output = match overload.autocast {
                 Some(policy) if out.is_none() && autocast::is_on() => {
                     let cast = policy.apply(arguments)?;
@@ -69,9 +72,33 @@ impl Matched<'_> {
         Ok(target.into())
     }
 
+    fn out_must_be(&self, word: &str) -> bool {
+        self.overload.entry.flags().any(|(flag, words)| flag == "out" && words.contains(&word))
+    }
+
+    fn check_apart(&self, out: &Value<'_>, arguments: &[&Value<'_>]) -> Result<()> {
+        fn tensors<'a>(value: &'a Value<'_>) -> &'a [Tensor] {
+            match value {
+                Value::Tensor(tensor) => std::slice::from_ref(tensor),
+                Value::Tensors(tensors) => tensors,
+                _ => &[],
+            }
+        }
+        let inputs = arguments.iter().filter(|&&argument| !std::ptr::eq(argument, out));
+        let inputs = Vec::from_iter(inputs.flat_map(|argument| tensors(argument)));
+        tensors(out).iter().try_for_each(|out| out.check_apart(self.name, &inputs))
+    }
+
     fn write_out(&self, out: &Value<'_>, output: Output) -> Result<Output> {
         match (out, output) {
             (Value::Tensor(out), Output::Tensor(result)) => {
+                let (wanted, given) = (result.dtype(), out.dtype());
+                ensure!(
+                    wanted == given || !self.out_must_be("exact"),
+                    Runtime,
+                    "{}: out must be {wanted}, but is {given}",
+                    self.name
+                );
                 out.assign_out(self.name, &result)?;
                 Ok(Output::from(&**out))
             }

@@ -67,7 +67,7 @@ ops! {
     /// Radians as degrees.
     rad2deg(input: &Tensor) [torch method inplace out] => input.rad2deg();
     /// `real + imag * i`.
-    complex(real: &Tensor, imag: &Tensor) [torch out] => Tensor::complex(real, imag);
+    complex(real: &Tensor, imag: &Tensor) [torch out(exact)] => Tensor::complex(real, imag);
     /// `abs * exp(angle * i)`.
     polar(abs: &Tensor, angle: &Tensor) [torch out] => Tensor::polar(abs, angle);
     /// The argument, from -π to π.

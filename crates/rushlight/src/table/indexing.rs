@@ -4,16 +4,16 @@ use super::prelude::*;
 
 ops! {
     /// The elements at `index` along `dim`, and at their own position along the others.
-    gather(input: &Tensor, dim: i64, index: &Tensor; sparse_grad: bool = false) [torch method out]
+    gather(input: &Tensor, dim: i64, index: &Tensor; sparse_grad: bool = false) [torch method out(apart, exact)]
         => dense("gather", sparse_grad && input.requires_grad()).and_then(|()| input.gather(dim, index));
     /// Like `gather`, with broadcasting; without `dim`, from the flattened tensor.
     take_along_dim(input: &Tensor, indices: &Tensor, dim: Option<i64> = None) [torch method out] => input.take_along_dim(indices, dim);
     /// The slices along `dim` that `index` names.
-    index_select(input: &Tensor, dim: i64, index: &Tensor) [torch method out] => input.index_select(dim, index);
+    index_select(input: &Tensor, dim: i64, index: &Tensor) [torch method out(apart, exact)] => input.index_select(dim, index);
     /// The elements at `index` in the flattened tensor.
-    take(input: &Tensor, index: &Tensor) [torch method out] => input.take(index);
+    take(input: &Tensor, index: &Tensor) [torch method out(apart, exact)] => input.take(index);
     /// The elements where `mask` is true.
-    masked_select(input: &Tensor, mask: &Tensor) [torch method out reads] => input.masked_select(mask);
+    masked_select(input: &Tensor, mask: &Tensor) [torch method out(apart, exact) reads] => input.masked_select(mask);
     /// The coordinates of the nonzero elements: as rows, or as one vector for each dimension.
     nonzero(input: &Tensor) [torch method out reads] => input.nonzero();
     nonzero(input: &Tensor; as_tuple: bool) -> any [torch method reads]

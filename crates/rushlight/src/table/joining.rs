@@ -4,7 +4,7 @@ use super::prelude::*;
 
 ops! {
     /// Joins tensors along an existing dimension.
-    cat(tensors: &[Tensor], dim: i64 = 0) [torch out alias(concat, concatenate)] => Tensor::cat(tensors, dim);
+    cat(tensors: &[Tensor], dim: i64 = 0) [torch out(apart) alias(concat, concatenate)] => Tensor::cat(tensors, dim);
     /// Joins tensors of one shape along a new dimension.
     stack(tensors: &[Tensor], dim: i64 = 0) [torch out] => Tensor::stack(tensors, dim);
     /// Joins vectors end to end, and other tensors along dimension 1.

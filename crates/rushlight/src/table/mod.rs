@@ -46,6 +46,8 @@ families! {
     #[cfg(feature = "linalg")]
     scipy_linalg,
     losses,
+    #[cfg(feature = "low-level")]
+    low_level,
     #[cfg(feature = "networks")]
     networks,
     normalization,

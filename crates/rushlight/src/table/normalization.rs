@@ -47,7 +47,7 @@ ops! {
         => input.local_response_norm(size, alpha, beta, k);
 }
 
-fn running<'a>(
+pub(super) fn running<'a>(
     op: &str,
     mean: Option<&'a Tensor>,
     var: Option<&'a Tensor>,

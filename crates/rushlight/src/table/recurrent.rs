@@ -14,7 +14,7 @@ ops! {
         [private autocast(lower)] => layer(mode, weights)?.run_packed(input, batch_sizes, state, reverse);
 }
 
-fn layer<'a>(mode: &str, weights: &'a [Option<Tensor>]) -> Result<Recurrence<'a>> {
+pub(super) fn layer<'a>(mode: &str, weights: &'a [Option<Tensor>]) -> Result<Recurrence<'a>> {
     let cell = match mode {
         "RNN_TANH" => Cell::Tanh,
         "RNN_RELU" => Cell::Relu,

@@ -67,7 +67,7 @@ ops! {
     /// The least element over `dim`; ties share the gradient.
     amin(input: &Tensor, dim: Option<&[i64]> = None, keepdim: bool = false) [torch method out] => input.amin(dim, keepdim);
     /// The least and the greatest element.
-    aminmax(input: &Tensor; dim: Option<i64> = None, keepdim: bool = false) -> (min, max) [torch method out]
+    aminmax(input: &Tensor; dim: Option<i64> = None, keepdim: bool = false) -> (min, max) [torch method out(exact)]
         => Ok((input.amin(dim, keepdim)?, input.amax(dim, keepdim)?));
     /// The index of the first greatest element.
     argmax(input: &Tensor, dim: Option<i64> = None, keepdim: bool = false) [torch method out] => input.argmax(dim, keepdim);

@@ -15,7 +15,7 @@ ops! {
     topk(input: &Tensor, k: i64, dim: i64 = -1, largest: bool = true, sorted: bool = true) -> (values, indices) [torch method out]
         => { let _always = sorted; input.topk(k, dim, largest) };
     /// The `k`-th smallest value along `dim`, and its index.
-    kthvalue(input: &Tensor, k: i64, dim: i64 = -1, keepdim: bool = false) -> (values, indices) [torch method out]
+    kthvalue(input: &Tensor, k: i64, dim: i64 = -1, keepdim: bool = false) -> (values, indices) [torch method out(apart, exact)]
         => input.kthvalue(k, dim, keepdim);
     /// The lower median: of all elements, or along `dim` with its index.
     median(input: &Tensor) [torch method] => input.median(false);

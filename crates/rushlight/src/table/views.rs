@@ -76,9 +76,15 @@ ops! {
 
     /// A view of `length` elements along `dim`, from `start`.
     narrow(input: &Tensor, dim: i64, start: i64, length: i64) [torch method] => input.narrow(dim, start, length);
+    narrow(input: &Tensor, dim: i64, start: &Tensor, length: i64) [torch method reads] => {
+        ensure!(start.rank() == 0 && start.dtype().category() == rushlight_ir::Category::Integer, Runtime, "narrow: start must be a 0-dim tensor of integers");
+        input.narrow(dim, start.to_dtype(DType::I64)?.to_vec::<i64>()?[0], length)
+    };
     /// A copy of what `narrow` views.
-    narrow_copy(input: &Tensor, dim: i64, start: i64, length: i64) [torch method out]
-        => input.narrow(dim, start, length)?.copy_in(MemoryFormat::Contiguous);
+    narrow_copy(input: &Tensor, dim: i64, start: i64, length: i64) [torch method out] => {
+        ensure!(dim < input.rank() as i64, Runtime, "narrow_copy: there is no dimension {dim} among {}", input.rank());
+        input.narrow(dim, start, length)?.copy_in(MemoryFormat::Contiguous)
+    };
     /// A view of one position along `dim`, without that dimension.
     select(input: &Tensor, dim: i64, index: i64) [torch method] => input.select(dim, index);
     /// A view of a diagonal of two dimensions, as the last dimension.

@@ -125,14 +125,25 @@ pub fn xlogy(a: Operand, b: Operand) -> Result<Tensor> {
     let formula =
         |a: &Tensor, b: &Tensor| a.eq(0)?.logical_and(&b.eq(b)?)?.choose(0, &a.mul(&b.log()?)?);
     let out = untracked(|| widely("xlogy", floating(result_type(&[a, b])?), [a, b], formula))?;
-    Derivative::of("XlogyBackward0", [a, b]).save(a).save(b).pointwise().each(out, |pass, input| {
+    times_logarithm("XlogyBackward0", [a, b], out, false)
+}
+
+/// Gives `out` the derivative of `a * log(b)`, or if `plus_one` of `a * log1p(b)`.
+pub(super) fn times_logarithm(
+    node: &'static str,
+    [a, b]: [Operand; 2],
+    out: Tensor,
+    plus_one: bool,
+) -> Result<Tensor> {
+    Derivative::of(node, [a, b]).save(a).save(b).pointwise().each(out, move |pass, input| {
         let (grad, a) = (pass.grad(), pass.operand(0)?);
         let b = pass.operand(1)?.materialize(grad.dtype(), grad.device())?;
+        let argument = if plus_one { b.add(1)? } else { b.clone() };
         if input == 1 {
-            return grad.mul(a)?.div(&b);
+            return grad.mul(a)?.div(&argument);
         }
-        let is_undefined = super::compare::eq(a, 0.into())?.logical_and(&b.le(0)?)?;
-        is_undefined.choose(0, &grad.mul(&b.log()?)?)
+        let is_undefined = super::compare::eq(a, 0.into())?.logical_and(&argument.le(0)?)?;
+        is_undefined.choose(0, &grad.mul(&if plus_one { b.log1p()? } else { b.log()? })?)
     })
 }
 

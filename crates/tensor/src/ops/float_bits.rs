@@ -12,6 +12,25 @@ fn integer_as_wide(dtype: DType) -> DType {
 }
 
 impl Tensor {
+    /// The exclusive or over `dims` of the elements' bits as float64 or int64, in uint64.
+    pub fn xor_of_bits(&self, dims: impl Into<Dims>, keepdim: bool) -> Result<Tensor> {
+        let (op, dtype) = ("hash_tensor", self.dtype());
+        let set = dims.into().resolve(op, self.rank())?;
+        ensure!(!dtype.is_complex(), NotImplemented, "{op}: not implemented for {dtype}");
+        ensure!(set.count(self.shape()) > 0, Runtime, "{op}: cannot reduce a dimension of size 0");
+        let wide = if dtype.is_float() { DType::F64 } else { DType::I64 };
+        let mut bits = self.detach().to_dtype(wide)?.view_dtype(DType::I64)?;
+        for dim in set.iter().map(|dim| dim as i64) {
+            bits = bits.movedim(dim, -1)?;
+            while let count @ 2.. = bits.size(-1)? as i64 {
+                let pairs = bits.pad_constant(&[0, count % 2], 0)?.unflatten(-1, [2, -1])?;
+                bits = pairs.select(-2, 0)?.bitwise_xor(&pairs.select(-2, 1)?)?;
+            }
+            bits = bits.movedim(-1, dim)?;
+        }
+        bits.drop_reduced(set, keepdim)?.to_dtype(DType::U64)
+    }
+
     /// The next float after each element, in the direction of `other`.
     pub fn nextafter(&self, other: &Tensor) -> Result<Tensor> {
         let dtype = result_type(&[self.into(), other.into()])?;

@@ -230,6 +230,20 @@ impl Tensor {
         self.overwrite(op, result.into())
     }
 
+    /// Refuses an `out=` that starts where an input does, or that holds an element twice.
+    #[doc(hidden)]
+    pub fn check_apart(&self, op: &str, inputs: &[&Tensor]) -> Result<()> {
+        let coincides =
+            |x: &&Tensor| self.shares_storage(x) && x.storage_offset() == self.storage_offset();
+        ensure!(
+            !inputs.iter().any(coincides)
+                && crate::strides::overlapping_dim(self.layout()).is_none(),
+            Runtime,
+            "{op}: out shares memory with an input, or with itself; clone() it first"
+        );
+        Ok(())
+    }
+
     /// Gives this tensor another shape, row-major over the start of its old memory. If that is too
     /// small the tensor moves, its views stay behind, and the new elements are unspecified.
     pub fn resize_(&self, sizes: impl Into<Sizes>) -> Result<()> {

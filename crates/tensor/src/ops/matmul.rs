@@ -203,7 +203,7 @@ impl Tensor {
         let kept = if beta.is_nonzero() {
             self.clone()
         } else {
-            self.masked_fill(&self.eq(self)?.logical_or(true)?, false)?
+            self.masked_fill(&Tensor::scalar(true, DType::Bool, self.device())?, false)?
         };
         scaled(&outer, alpha)?.add(&scaled(&kept, beta)?)
     }

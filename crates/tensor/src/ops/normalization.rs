@@ -210,14 +210,35 @@ impl Tensor {
         weight: Option<&Tensor>,
         eps: Option<f64>,
     ) -> Result<Tensor> {
+        let is_double = self.dtype().real() == DType::F64;
+        let eps = eps.unwrap_or(if is_double { f64::EPSILON } else { f32::EPSILON.into() });
+        if self.dtype().is_complex() {
+            // As in PyTorch, the mean is of the squares and not of their magnitudes.
+            let real_weight = weight.map(Tensor::real).transpose()?;
+            let affine = Affine { weight: real_weight.as_ref(), bias: None };
+            let dims = self.real()?.trailing_dims("rms_norm", shape, affine)?;
+            let scale = self.mul(self)?.mean(dims, true)?.add(eps)?.rsqrt()?;
+            return times(&self.mul(&scale)?, weight);
+        }
         let affine = Affine { weight, bias: None };
         let dims = self.trailing_dims("rms_norm", shape, affine)?;
-        let eps = eps.unwrap_or(if self.dtype() == DType::F64 {
-            f64::EPSILON
-        } else {
-            f32::EPSILON.into()
-        });
         Ok(Norm { node: "FusedRmsNormBackward0", dims, centres: false, eps }.apply(self, affine)?.0)
+    }
+
+    /// The mean over `dims`, and one over the standard deviation, with `eps` added to its square.
+    pub fn mean_and_rstd(
+        &self,
+        dims: impl Into<Dims>,
+        keepdim: bool,
+        eps: f64,
+    ) -> Result<(Tensor, Tensor)> {
+        let (dims, wide) = (dims.into().resolve("norm", self.rank())?, self.widened()?);
+        let mean = wide.sum(dims, true)?.div(dims.count(self.shape()).max(1))?;
+        let rstd = wide.sub(&mean)?.square()?.mean(dims, keepdim)?.add(eps)?.rsqrt()?;
+        Ok((
+            mean.drop_reduced(dims, keepdim)?.to_dtype(self.dtype())?,
+            rstd.to_dtype(self.dtype())?,
+        ))
     }
 
     fn trailing_dims(&self, op: &'static str, shape: &[i64], affine: Affine<'_>) -> Result<DimSet> {
@@ -249,6 +270,7 @@ impl Tensor {
             &[channels],
             &[("weight", affine.weight), ("bias", affine.bias)],
         )?;
+        ensure!(!self.shape()[2..].contains(&0), Runtime, "{OP}: a channel must not be empty");
         let split = [groups as usize, channels / groups as usize];
         let grouped = self.unflatten(1, split)?;
         let mut shape = Shape::from_elem(1, self.rank());

@@ -8,6 +8,9 @@ import rushlight as rl
 from rushlight import Tensor
 from rushlight.nn.modules._calling import (
     Calling,
+    Hook,
+    Hooks,
+    add_hook,
     register_module_forward_hook,
     register_module_forward_pre_hook,
     register_module_full_backward_hook,
@@ -15,15 +18,20 @@ from rushlight.nn.modules._calling import (
 )
 from rushlight.nn.modules._state import _EXTRA_STATE_KEY_SUFFIX, State, _IncompatibleKeys
 from rushlight.nn.parameter import Buffer, Parameter
+from rushlight.utils.hooks import RemovableHandle
 
 __all__ = [
     "Module",
     "_EXTRA_STATE_KEY_SUFFIX",
     "_IncompatibleKeys",
+    "register_module_backward_hook",
+    "register_module_buffer_registration_hook",
     "register_module_forward_hook",
     "register_module_forward_pre_hook",
     "register_module_full_backward_hook",
     "register_module_full_backward_pre_hook",
+    "register_module_module_registration_hook",
+    "register_module_parameter_registration_hook",
 ]
 
 _REGISTRIES = ("_parameters", "_buffers", "_modules")
@@ -41,6 +49,23 @@ _HOOK_TABLES = (
     "_load_state_dict_pre_hooks_with_module",
     "_load_state_dict_post_hooks",
 )
+_registration_hooks: dict[str, Hooks] = {registry: OrderedDict() for registry in _REGISTRIES}
+register_module_backward_hook = register_module_full_backward_hook
+
+
+def register_module_parameter_registration_hook(hook: Hook) -> RemovableHandle:
+    """Run `hook(module, name, parameter)` as any module gets one; it may return another."""
+    return add_hook(_registration_hooks["_parameters"], hook)
+
+
+def register_module_buffer_registration_hook(hook: Hook) -> RemovableHandle:
+    """Run `hook(module, name, buffer)` as any module gets one; it may return another."""
+    return add_hook(_registration_hooks["_buffers"], hook)
+
+
+def register_module_module_registration_hook(hook: Hook) -> RemovableHandle:
+    """Run `hook(module, name, child)` as any module gets one; it may return another."""
+    return add_hook(_registration_hooks["_modules"], hook)
 
 
 class _Shortcut:
@@ -105,6 +130,10 @@ class Module(Calling, State):
         self._store(registry, name, value)
 
     def _store(self, registry: str, name: str, value: Any) -> None:
+        if value is not None or registry != "_parameters":
+            for hook in _registration_hooks[registry].values():
+                if (replaced := hook(self, name, value)) is not None:
+                    value = replaced
         self.__dict__[registry][name] = value
         cls = type(self)
         usual_lookup = cls is not Module and cls.__getattr__ is Module.__getattr__

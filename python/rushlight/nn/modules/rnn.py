@@ -29,6 +29,30 @@ def _in_order(state: list[Tensor], order: Tensor | None) -> list[Tensor]:
     return state if order is None else [part.index_select(1, order) for part in state]
 
 
+def _run_layers(
+    run: Callable[..., Any],
+    mode: str,
+    layers: list[list[Any]],
+    dropout: float,
+    x: Tensor,
+    first: list[Tensor],
+    *extra: Any,
+) -> tuple[Tensor, list[Tensor]]:
+    """`layers` has the weights of each direction of each layer."""
+    states = zip(*(part.unbind() for part in first), strict=True)
+    finals = []
+    for depth, directions in enumerate(layers):
+        if depth and dropout:
+            x = F.dropout(x, dropout)
+        runs = [
+            run(mode, x, next(states), weights, bool(reverse), *extra)
+            for reverse, weights in enumerate(directions)
+        ]
+        x = rl.cat([outputs for outputs, _ in runs], -1) if len(runs) > 1 else runs[0][0]
+        finals += [final for _, final in runs]
+    return x, [rl.stack(parts) for parts in zip(*finals, strict=True)]
+
+
 class _Recurrent(Module):
     mode: str
     input_size: int
@@ -142,24 +166,18 @@ class RNNBase(_Recurrent):
     def _flat_weights_names(self) -> list[str]:
         return [name for group in self._weight_names() for name in group]
 
+    @property
+    def _flat_weights(self) -> list[Tensor]:
+        return [weight for group in self.all_weights for weight in group]
+
     def flatten_parameters(self) -> None:
         """Do nothing: no device needs the weights side by side."""
 
     def _run_layers(
         self, run: Callable[..., Any], x: Tensor, first: list[Tensor], *extra: Any
     ) -> tuple[Tensor, list[Tensor]]:
-        states = zip(*(part.unbind() for part in first), strict=True)
-        finals = []
-        for layer in range(self.num_layers):
-            if layer:
-                x = F.dropout(x, self.dropout, self.training)
-            runs = [
-                run(self.mode, x, next(states), self._weights(suffix), bool(reverse), *extra)
-                for reverse, suffix in enumerate(self._suffixes(layer))
-            ]
-            x = rl.cat([outputs for outputs, _ in runs], -1) if self.bidirectional else runs[0][0]
-            finals += [final for _, final in runs]
-        return x, [rl.stack(parts) for parts in zip(*finals, strict=True)]
+        layers = [[*map(self._weights, self._suffixes(k))] for k in range(self.num_layers)]
+        return _run_layers(run, self.mode, layers, self.dropout * self.training, x, first, *extra)
 
     def forward(self, input: Tensor | PackedSequence, hx: Any = None) -> tuple[Any, Any]:
         depth = self.num_layers * (1 + self.bidirectional)

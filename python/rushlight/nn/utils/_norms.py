@@ -7,12 +7,12 @@ from rushlight import Tensor
 from rushlight._ops.functional import normalize
 
 
-def lengths(weight: Tensor, dim: int | None) -> Tensor:
+def lengths(weight: Tensor, dim: int | None, p: float = 2) -> Tensor:
     """The norm of each slice along `dim`; for `None` or -1, as in PyTorch, of the whole."""
     if dim is None or dim == -1:
-        return weight.norm()
+        return weight.norm(p)
     others = [other for other in range(weight.dim()) if other != dim % weight.dim()]
-    return weight.norm(dim=others, keepdim=True) if others else weight.abs()
+    return weight.norm(p, dim=others, keepdim=True) if others else weight.abs()
 
 
 def with_lengths(direction: Tensor, magnitude: Tensor, dim: int | None) -> Tensor:

@@ -2,13 +2,87 @@
 
 from typing import TYPE_CHECKING, Any
 
+import rushlight as rl
 from rushlight import Tensor, _missing
 from rushlight.nn import functional as F
+from rushlight.nn.init import _orthonormal
 from rushlight.nn.modules.module import Module
 from rushlight.nn.utils import _norms
 from rushlight.nn.utils.parametrize import register_parametrization
 
-__all__ = ["spectral_norm", "weight_norm"]
+__all__ = ["orthogonal", "spectral_norm", "weight_norm"]
+
+
+class _Orthogonal(Module):
+    """Maps the lower triangle of a tall matrix to orthonormal columns, which `base` then turns."""
+
+    base: Tensor | None
+
+    def __init__(self, weight: Tensor, orthogonal_map: str, use_trivialization: bool) -> None:
+        super().__init__()
+        if orthogonal_map not in ("matrix_exp", "cayley", "householder"):
+            raise ValueError(f"orthogonal: there is no orthogonal_map {orthogonal_map!r}")
+        if orthogonal_map == "householder" and weight.is_complex():
+            raise ValueError("orthogonal: the householder map is for real weights")
+        self.shape, self.orthogonal_map = weight.shape, orthogonal_map
+        if use_trivialization:
+            self.register_buffer("base", None)
+
+    def _upright(self, x: Tensor) -> Tensor:
+        return x.mT if self.shape[-2] < self.shape[-1] else x
+
+    def forward(self, X: Tensor) -> Tensor:
+        tall = self._upright(X)
+        rows, columns = tall.shape[-2:]
+        if self.orthogonal_map == "householder":
+            vectors, signs = tall.tril(-1), tall.diagonal(0, -2, -1).int()[..., None, :]
+            basis = rl.linalg.householder_product(vectors, 2 / (1 + vectors.square().sum(-2)))
+            basis = basis * signs
+        else:
+            lower = F.pad(tall.tril(), (0, rows - columns))
+            skew, one = lower - lower.mH, rl.eye(rows, dtype=X.dtype, device=X.device)
+            if self.orthogonal_map == "cayley":
+                basis = rl.linalg.solve_ex(one - skew / 2, (one + skew / 2)[..., :columns]).result
+            else:
+                basis = rl.linalg.matrix_exp(skew)[..., :columns]
+        base = getattr(self, "base", None)
+        return self._upright(basis if base is None else base @ basis)
+
+    @rl.no_grad()
+    def right_inverse(self, Q: Tensor) -> Tensor:
+        if Q.shape != self.shape:
+            raise ValueError(f"orthogonal: expected shape {self.shape}, but got {Q.shape}")
+        tall = self._upright(Q)
+        rows, columns = tall.shape[-2:]
+        if hasattr(self, "base"):
+            rest = tall.new_empty(*tall.shape[:-1], rows - columns).normal_()
+            self.base = _orthonormal(rl.cat([tall, rest], -1))
+            # Householder's map takes this to the identity, and the others ignore its diagonal.
+            return rl.zeros_like(Q) - rl.eye(*Q.shape[-2:], dtype=Q.dtype, device=Q.device)
+        if self.orthogonal_map != "householder":
+            raise NotImplementedError(f"{self.orthogonal_map} has no inverse without a base")
+        packed, scales = rl.geqrf(tall)
+        # LAPACK skips a reflector that `forward` applies, so its sign changes.
+        signs = packed.diagonal(0, -2, -1).sign() * rl.where(scales == 0, -1, 1)
+        return self._upright(packed.diagonal_scatter(signs, 0, -2, -1))
+
+
+def orthogonal(
+    module: Any,
+    name: str = "weight",
+    orthogonal_map: str | None = None,
+    *,
+    use_trivialization: bool = True,
+) -> Any:
+    """Keep the columns of a weight orthonormal, or the rows of a wide one."""
+    weight = getattr(module, name, None)
+    if not isinstance(weight, Tensor) or weight.dim() < 2:
+        raise ValueError(f"orthogonal: {type(module).__name__} has no matrix named {name!r}")
+    if orthogonal_map is None:
+        is_exponential = weight.shape[-2] == weight.shape[-1] or weight.is_complex()
+        orthogonal_map = "matrix_exp" if is_exponential else "householder"
+    constraint = _Orthogonal(weight, orthogonal_map, use_trivialization)
+    return register_parametrization(module, name, constraint, unsafe=True)
 
 
 class _WeightNorm(Module):

@@ -1,6 +1,9 @@
 """Datasets, samplers and the loader that batches them."""
 
-from rushlight.utils.data._collate import default_collate, default_convert
+from typing import TYPE_CHECKING
+
+from rushlight import _missing
+from rushlight.utils.data._utils.collate import default_collate, default_convert
 from rushlight.utils.data._workers import get_worker_info
 from rushlight.utils.data.dataloader import DataLoader
 from rushlight.utils.data.dataset import (
@@ -44,3 +47,6 @@ __all__ = [
     "get_worker_info",
     "random_split",
 ]
+
+if not TYPE_CHECKING:
+    __getattr__ = _missing.module_getattr(__name__)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import rushlight as rl
-from rushlight.utils.data._collate import default_collate
+from rushlight.utils.data._utils.collate import default_collate
 from rushlight.utils.data.dataset import Subset, TensorDataset
 from rushlight.utils.data.sampler import BatchSampler
 

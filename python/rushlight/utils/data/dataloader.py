@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Generic
 
 import rushlight as rl
-from rushlight.utils.data._collate import default_collate, default_convert
 from rushlight.utils.data._fetch import Fetcher
+from rushlight.utils.data._utils.collate import default_collate, default_convert
 from rushlight.utils.data._workers import Workers, get_worker_info
 from rushlight.utils.data.dataset import Dataset, IterableDataset, Sample
 from rushlight.utils.data.sampler import BatchSampler, RandomSampler, SequentialSampler
@@ -107,7 +107,7 @@ class DataLoader(Generic[Sample]):
         if self.num_workers and sys.platform == "emscripten":
             warnings.warn("a browser has no processes, so num_workers acts as 0", stacklevel=2)
         if not self.num_workers or sys.platform == "emscripten":
-            return _BaseDataLoaderIter(
+            return _SingleProcessDataLoaderIter(
                 fetcher.stream() if keys is None else map(fetcher.fetch, keys), self
             )
         workers = self._workers or Workers(
@@ -135,3 +135,7 @@ class _BaseDataLoaderIter(Iterator[Any]):
 
 class _MultiProcessingDataLoaderIter(_BaseDataLoaderIter):
     """A pass whose batches come from workers."""
+
+
+class _SingleProcessDataLoaderIter(_BaseDataLoaderIter):
+    """A pass whose batches are made in this process."""

@@ -83,14 +83,5 @@ impl Tensor {
 pub fn xlog1py(a: Operand, b: Operand) -> Result<Tensor> {
     let formula = |a: &Term, b: &Term| (a * b.log1p()).unless(&a.equals(0.0).and(b.equals(b)), 0.0);
     let out = of_two("xlog1py", [a, b], formula)?;
-    let mut derivative = Derivative::of("SpecialXlog1PyBackward0", [a, b]);
-    derivative.save(a).save(b).pointwise().each(out, |pass, input| {
-        let (grad, a) = (pass.grad(), pass.operand(0)?);
-        let b = pass.operand(1)?.materialize(grad.dtype(), grad.device())?;
-        if input == 1 {
-            return grad.mul(a)?.div(&b.add(1)?);
-        }
-        let is_undefined = crate::ops::binary::eq(a, 0.into())?.logical_and(&b.le(-1)?)?;
-        is_undefined.choose(0, &grad.mul(&b.log1p()?)?)
-    })
+    crate::ops::exponential::times_logarithm("SpecialXlog1PyBackward0", [a, b], out, true)
 }
