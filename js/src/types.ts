@@ -4,7 +4,7 @@ import type { Tensor } from "./tensor.js";
 import type { DTYPES, MEMORY_FORMATS } from "./wire/protocol.js";
 
 export type DType = (typeof DTYPES)[number];
-export type Device = "cpu" | "webgpu" | "meta";
+export type Device = "cpu" | "webgpu" | "cuda" | `cuda:${number}` | "meta";
 /** `"auto"` is a real GPU if there is one, and otherwise the CPU. */
 export type DeviceName = Device | "auto";
 export type MemoryFormat = (typeof MEMORY_FORMATS)[number];

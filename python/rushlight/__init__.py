@@ -6,7 +6,7 @@ from math import inf as inf
 from math import nan as nan
 from math import pi as pi
 
-from rushlight import _deferred, _einsum, _missing, _registry
+from rushlight import _deferred, _device, _einsum, _missing, _registry
 from rushlight import autograd as autograd
 from rushlight import random as random
 from rushlight import version as version
@@ -38,6 +38,7 @@ __version__ = version.__version__
 OutOfMemoryError = _registry.OutOfMemoryError
 newaxis = None
 
+_device.add_library_folders()
 random._start_default_generator()
 _missing.mark_lacking_methods(Tensor)
 

@@ -55,8 +55,9 @@ _FROM_MPIRUN = {
 def install(gpu: str | None = None) -> None:
     """From here on, `import torch` gives Rushlight, in child processes too.
 
-    `gpu` chooses what the device `"cuda"` names: `"auto"` (a real GPU, if there is one),
-    `"webgpu"` (any adapter) or `"none"`. The default is `RUSHLIGHT_GPU`, or else `"auto"`.
+    `gpu` chooses what the device `"cuda"` names: `"auto"` (CUDA cards, or else a real GPU
+    through WebGPU), `"cuda"`, `"webgpu"` (any adapter) or `"none"`. The default is
+    `RUSHLIGHT_GPU`, or else `"auto"`.
     """
     package = sys.modules["rushlight"]
     if sys.modules.get("torch") not in (None, package):

@@ -100,8 +100,18 @@ def _make(kind: str, index: int | None) -> device:
 _outer = _Outer()
 
 # The devices that tensors report, in the order that the native module expects.
-DEVICES = (_make("cpu", None), _make("meta", None), _make("webgpu", None), _make("cuda", 0))
+DEVICES = (
+    *(_make(kind, None) for kind in ("cpu", "meta", "webgpu")),
+    *(_make("cuda", card) for card in range(16)),
+)
 CPU = DEVICES[0]
+
+
+def add_library_folders() -> None:
+    """Tell the engine where `pip` may have put NVIDIA's libraries."""
+    for folder in sys.path:
+        if isinstance(folder, str) and folder.isprintable():
+            _native.add_library_folder(folder)
 
 
 def get_default_device() -> device:

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from rushlight._device import DeviceLike
     from rushlight._tensor import Tensor
 
-_DLPACK_CPU, _DLPACK_WEBGPU = 1, 15
+_DLPACK_CPU, _DLPACK_CUDA, _DLPACK_WEBGPU = 1, 2, 15
 
 # NumPy's codes without the byte order, such as "f4".
 _CODES = {
@@ -107,6 +107,8 @@ def to_numpy(tensor: Tensor, force: bool) -> Any:
 def dlpack_device(tensor: Tensor) -> tuple[int, int]:
     if tensor.is_meta:
         raise BufferError("Cannot pack tensors on meta")
+    if tensor.is_cuda and not _native.cuda_names_webgpu():
+        return _DLPACK_CUDA, tensor.get_device()
     return (_DLPACK_CPU if tensor.is_cpu else _DLPACK_WEBGPU), 0
 
 

@@ -18,11 +18,14 @@ def _webgpu() -> str:
 
 
 def _cuda() -> str:
-    if rl.cuda.is_available():
+    if _native.cuda_names_webgpu():
         return "names the webgpu device"
-    if os.environ.get("RUSHLIGHT_GPU") == "none":
-        return "turned off by --gpu none"
-    return "not available: no real GPU was found (--gpu webgpu accepts a software adapter)"
+    try:
+        names = [rl.cuda.get_device_name(card) for card in range(_native.cuda_cards())]
+    except RuntimeError as error:
+        return f"not available: {error}"
+    libraries = ", ".join(" ".join(library) for library in _native.cuda_libraries())
+    return f"{', '.join(names)} ({libraries})"
 
 
 def _numpy() -> str:

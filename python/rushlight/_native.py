@@ -26,6 +26,14 @@ globals().update(functions("native"))
 words.registry.resolve_device = function("native", "resolve_device")
 
 
+def add_library_folder(folder: str) -> None:
+    """A browser has no libraries to find."""
+
+
+def cuda_cards() -> int:
+    raise RuntimeError("a browser has no CUDA")
+
+
 @functools.cache
 def _say_that_the_cpu_is_used() -> None:
     print(f"Rushlight runs on the CPU: {host.why_no_gpu}.", file=sys.stderr)

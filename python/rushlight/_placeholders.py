@@ -25,7 +25,6 @@ NAMES = {
     "ao": "",
     "ao.quantization": "DeQuantStub QConfig QuantStub",
     "autograd.profiler": "EventList emit_nvtx profile",
-    "cuda": "CUDAGraph graph",
     "distributed": "FileStore HashStore PrefixStore Store TCPStore",
     "distributed._composable": "",
     "distributed._composable.fsdp": "fully_shard",

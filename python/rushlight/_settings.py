@@ -1,4 +1,6 @@
-"""PyTorch's switches that permit or demand something which Rushlight does either way."""
+"""PyTorch's switches for precision, determinism and threads."""
+
+from rushlight import _native
 
 __all__ = [
     "are_deterministic_algorithms_enabled",
@@ -43,17 +45,21 @@ def are_deterministic_algorithms_enabled() -> bool:
 
 
 def set_float32_matmul_precision(precision: str) -> None:
-    """Record the least precision allowed. Products of float32 are always computed in float32."""
+    """Say how little precision float32 products may have. Below "highest", CUDA uses TF32."""
+    from rushlight.backends.cuda import matmul
+
     global _matmul_precision
     if precision not in ("highest", "high", "medium"):
         raise ValueError(
             f"set_float32_matmul_precision: expected highest, high or medium, not {precision!r}"
         )
-    _matmul_precision = precision
+    _matmul_precision, matmul.allow_tf32 = precision, precision != "highest"
 
 
 def get_float32_matmul_precision() -> str:
-    return _matmul_precision
+    if not _native.allows_tf32(False):
+        return "highest"
+    return "medium" if _matmul_precision == "medium" else "high"
 
 
 def set_num_interop_threads(count: int) -> None:

@@ -108,7 +108,7 @@ class Tensor(TensorMethods):
         return self.device.type == "cuda"
 
     def get_device(self) -> builtins.int:
-        return -1 if self.is_cpu or self.is_meta else 0
+        return -1 if self.is_cpu or self.is_meta else self.device.index or 0
 
     def type(self, dtype: Any = None, non_blocking: builtins.bool = False) -> Any:
         """The name of this tensor's type, or the tensor converted to a dtype or to such a type."""

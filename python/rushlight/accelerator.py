@@ -1,5 +1,7 @@
 """The GPU, under whichever name it has."""
 
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any
 
 import rushlight as rl
@@ -20,13 +22,13 @@ def is_available() -> bool:
 
 
 def device_count() -> int:
-    return int(is_available())
+    return rl.cuda.device_count() or int(is_available())
 
 
 def current_device_index() -> int:
     if not is_available():
         raise RuntimeError("current_device_index: there is no accelerator")
-    return 0
+    return rl.cuda.current_device() if rl.cuda.is_available() else 0
 
 
 def synchronize(device: DeviceLike | None = None) -> None:
@@ -35,13 +37,41 @@ def synchronize(device: DeviceLike | None = None) -> None:
 
 
 def set_device_index(device: DeviceLike) -> None:
-    """Check that `device` is the one GPU."""
-    _native.resolve_device(device)
+    rl.cuda.set_device(device)
 
 
 def empty_cache() -> None:
     if (device := current_accelerator()) is not None:
         _native.empty_cache(device)
+
+
+def _on_accelerator(name: str) -> Callable[..., Any]:
+    """A function of `cuda`, for the accelerator unless it is given a device."""
+
+    def call(device_index: DeviceLike | None = None, /) -> Any:
+        return getattr(rl.cuda, name)(
+            current_accelerator() if device_index is None else device_index
+        )
+
+    return call
+
+
+current_stream = _on_accelerator("current_stream")
+get_memory_info = _on_accelerator("mem_get_info")
+max_memory_allocated = _on_accelerator("max_memory_allocated")
+max_memory_reserved = _on_accelerator("max_memory_reserved")
+memory_allocated = _on_accelerator("memory_allocated")
+memory_reserved = _on_accelerator("memory_reserved")
+memory_stats = _on_accelerator("memory_stats")
+reset_peak_memory_stats = _on_accelerator("reset_peak_memory_stats")
+
+
+def device_index(device: int | None, /) -> AbstractContextManager[None]:
+    return rl.cuda.device(device)
+
+
+def set_stream(stream: Any) -> None:
+    rl.cuda.set_stream(stream)
 
 
 def get_device_module(device: DeviceLike | None = None) -> Any:

@@ -4,7 +4,7 @@ import fuzz
 import pytest
 
 BATCHES = 5
-PROGRAMS_IN_A_BATCH = {"cpu": 300, "webgpu": 6}
+PROGRAMS_IN_A_BATCH = {"cpu": 300, "webgpu": 6, "cuda": 30}
 
 
 @pytest.mark.parametrize("batch", range(BATCHES))

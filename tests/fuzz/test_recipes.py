@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import rushlight as rl
 
 SAMPLE = np.random.default_rng(0).standard_normal((64, 64)).astype(np.float32)
-PROGRAMS = {"cpu": 150, "webgpu": 5}
+PROGRAMS = {"cpu": 150, "webgpu": 5, "cuda": 20}
 
 # What a loop sets up, and its step, which leaves a number in `result`.
 LOOPS = {

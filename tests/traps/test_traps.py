@@ -13,8 +13,10 @@ SECONDS_ALLOWED = 120
 
 
 @pytest.mark.parametrize("name", RUNNER["case_names"](HERE / "cases.py"))
-@pytest.mark.parametrize("target", ["cpu", "webgpu", "webgpu_default_limits"])
-def test_trap(target, name, monkeypatch):
+@pytest.mark.parametrize("target", ["cpu", "webgpu", "webgpu_default_limits", "cuda"])
+def test_trap(target, name, monkeypatch, request):
+    if target == "cuda":
+        request.getfixturevalue("cuda")
     device, _, limited = target.partition("_")
     if limited:
         monkeypatch.setenv("RUSHLIGHT_LIMITS", "webgpu")

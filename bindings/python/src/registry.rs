@@ -25,8 +25,8 @@ pub struct Registry {
     /// In the order of `MEMORY_FORMATS`.
     pub memory_formats: Vec<Py<PyAny>>,
     pub strided: Py<PyAny>,
-    /// `cpu`, `meta`, `webgpu` and `cuda:0`.
-    pub devices: [Py<PyAny>; 4],
+    /// `cpu`, `meta`, `webgpu` and each `cuda:N`.
+    pub devices: Vec<Py<PyAny>>,
     /// Gives a plain value for any other argument, or `NotImplemented`.
     pub plain_argument: Py<PyAny>,
     /// Gives a tensor, or a number and its dtype, for any other element of a list.

@@ -60,6 +60,7 @@ pub fn to_object(py: Python<'_>, output: Output) -> PyResult<Bound<'_, PyAny>> {
             let place = match device {
                 Device::Cpu => 0,
                 Device::Meta => 1,
+                Device::Cuda(card) => 3 + usize::from(card),
                 _ => 2 + usize::from(cuda_names_webgpu()),
             };
             Ok(registry.devices[place].bind(py).clone())

@@ -108,8 +108,11 @@ impl Reply {
             Output::DType(dtype) => self.tagged(tag::DTYPE, (dtype as u8).into()),
             Output::Device(device) => {
                 let place = tag::DEVICES.iter().take_while(|&&known| known != device).count();
-                let is_cuda = device == Device::WebGpu && cuda_names_webgpu();
-                self.tagged(tag::DEVICE, (place + usize::from(is_cuda)) as f64);
+                let further = match device {
+                    Device::Cuda(card) => 1 + usize::from(card),
+                    _ => usize::from(device == Device::WebGpu && cuda_names_webgpu()),
+                };
+                self.tagged(tag::DEVICE, (place + further) as f64);
             }
             Output::Size(shape) => {
                 self.tagged(tag::SIZE, shape.len() as f64);

@@ -16,7 +16,8 @@ pub const TENSOR: u8 = 7;
 pub const TEXT: u8 = 8;
 /// A place in `DType::ALL`.
 pub const DTYPE: u8 = 9;
-/// A place in [`DEVICES`]. In a reply, the place after them is the GPU where `"cuda"` names it.
+/// A place in [`DEVICES`]. In a reply, the place after them is WebGPU where `"cuda"` names it,
+/// and the CUDA cards follow.
 pub const DEVICE: u8 = 10;
 /// A place in [`MEMORY_FORMATS`].
 pub const MEMORY_FORMAT: u8 = 11;

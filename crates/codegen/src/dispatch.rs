@@ -91,6 +91,14 @@ impl Dispatch {
         self.u32(("low", number), 0).u32(("high", number), 0)
     }
 
+    /// Puts a launch's `scalars` in a copy of the words, at the `places` of [`Self::scalars`].
+    pub fn fill_in(places: &[(usize, usize)], scalars: &[u64], words: &mut [u32]) {
+        for &(word, scalar) in places {
+            words[word] = scalars[scalar] as u32;
+            words[word + 1] = (scalars[scalar] >> 32) as u32;
+        }
+    }
+
     fn word(&mut self, name: Name, ty: &'static str, bits: u32) -> &mut Self {
         self.interface().parameters.push((name, ty));
         self.words.push(bits);
@@ -147,7 +155,9 @@ impl Lowered {
             && dispatch.words.len() * 4 <= Target::MAX_PARAMETER_BYTES
             && dispatch.groups.iter().all(|&count| count as usize <= Target::MAX_GROUPS);
         fits.then_some(())?;
-        aliasing::separate(&mut dispatch, self)?;
+        if !target.is_cuda() {
+            aliasing::separate(&mut dispatch, self)?;
+        }
         self.dispatches.push(dispatch);
         Some(())
     }

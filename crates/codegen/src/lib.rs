@@ -2,6 +2,8 @@
 //! lowered to plain data, which says what to compile, bind and dispatch.
 
 mod aliasing;
+#[cfg(feature = "cuda")]
+mod cuda;
 mod dispatch;
 mod fault;
 mod kernel;
@@ -12,6 +14,8 @@ mod target;
 
 use rushlight_ir::Step;
 
+#[cfg(feature = "cuda")]
+pub use cuda::CudaSource;
 pub use dispatch::{Dispatch, Lowered, Memory, Window, entry_point};
 pub use fault::{FAULT_BYTES, decode_fault};
 pub use kernel::RESERVED_BINDINGS;
@@ -21,7 +25,7 @@ pub use target::Target;
 /// The dispatches that run a step on buffers of the given sizes, or `None` if the target cannot.
 pub fn lower(step: &Step, buffer_bytes: &[usize], target: &Target) -> Option<Lowered> {
     match step {
-        Step::Kernel(kernel) => kernel::lower(kernel, buffer_bytes, target),
+        Step::Kernel(kernel) => kernel::lower(kernel, buffer_bytes, target, Lowered::default()),
         Step::Routine(call) => routines::lower(call, buffer_bytes, target),
     }
 }

@@ -12,11 +12,19 @@ pub trait Template: Debug + Eq + Hash + Send + Sync + 'static {
     /// WGSL with an entry point `main`. Bindings, the parameters `p`, and those functions of
     /// `src/library/*.wgsl` that it names are declared for it.
     fn print(&self) -> String;
+
+    /// The threads of a block, if `print` gives CUDA C++ instead: a kernel `shader(ARGUMENTS)`,
+    /// where that macro declares the bindings and `p`.
+    fn cuda_threads(&self) -> Option<u32> {
+        None
+    }
 }
 
 /// A [`Template`] of any type.
-trait AnyTemplate: Any + Debug + Send + Sync {
+pub(crate) trait AnyTemplate: Any + Debug + Send + Sync {
     fn code(&self) -> String;
+    #[cfg(feature = "cuda")]
+    fn block_size(&self) -> Option<u32>;
     fn equals(&self, other: &dyn Any) -> bool;
     fn feed(&self, state: &mut dyn Hasher);
 }
@@ -24,6 +32,11 @@ trait AnyTemplate: Any + Debug + Send + Sync {
 impl<T: Template> AnyTemplate for T {
     fn code(&self) -> String {
         self.print()
+    }
+
+    #[cfg(feature = "cuda")]
+    fn block_size(&self) -> Option<u32> {
+        self.cuda_threads()
     }
 
     fn equals(&self, other: &dyn Any) -> bool {
@@ -69,7 +82,7 @@ pub(crate) struct Interface {
 /// Equal shaders have equal source on one target.
 #[derive(Clone, Debug)]
 pub struct Shader {
-    template: Arc<dyn AnyTemplate>,
+    pub(crate) template: Arc<dyn AnyTemplate>,
     pub(crate) interface: Interface,
 }
 
@@ -87,6 +100,11 @@ impl Shader {
     /// The complete WGSL module.
     pub fn source(&self, target: &crate::Target) -> String {
         let mut text = String::from(if target.float64 { "enable wgpu_f64;\n" } else { "" });
+        let _ = writeln!(text, "const SUBGROUP = {}u;", target.subgroup);
+        if target.is_cuda() {
+            // CUDA's printer gives these their true sizes.
+            text += "struct Byte { bits: u32 }\nstruct Short { bits: u32 }\n";
+        }
         text += "struct Parameters {";
         for (name, ty) in &self.interface.parameters {
             let _ = write!(text, " {name}: {ty},");

@@ -22,6 +22,10 @@ pub struct Target {
     pub max_workgroup_bytes: usize,
     /// The most threads in a workgroup; at least 256.
     pub max_invocations: u32,
+    /// How many neighbouring threads can exchange values directly; 1 unless that is fixed.
+    pub subgroup: u32,
+    /// The compute capability, as in `sm_90`, if shaders are to be printed as CUDA C++.
+    pub cuda: Option<u32>,
 }
 
 impl Target {
@@ -41,7 +45,34 @@ impl Target {
         binding_alignment: 256,
         max_workgroup_bytes: 16384,
         max_invocations: 256,
+        subgroup: 1,
+        cuda: None,
     };
+
+    /// A CUDA card of this compute capability. Windows keep indices within 32 bits.
+    pub const fn of_cuda(capability: u32) -> Self {
+        Self {
+            int64: true,
+            float64: true,
+            is_software: false,
+            max_bindings: 64,
+            max_binding_bytes: 1 << 31,
+            binding_alignment: 256,
+            max_workgroup_bytes: 48 << 10,
+            max_invocations: 1024,
+            subgroup: 32,
+            cuda: Some(capability),
+        }
+    }
+
+    pub(crate) fn is_cuda(&self) -> bool {
+        cfg!(feature = "cuda") && self.cuda.is_some()
+    }
+
+    /// Whether it multiplies TF32, float16 and bfloat16 by `mma.sync`.
+    pub(crate) fn has_tensor_cores(&self) -> bool {
+        self.is_cuda() && self.cuda >= Some(80)
+    }
 
     /// A window that holds the `needed` bytes of a memory of `total` bytes: all of it if that can
     /// be bound, since bind groups are then reused more often. `None` if too much is needed.

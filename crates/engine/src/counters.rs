@@ -14,11 +14,16 @@ pub(crate) static PLANS: AtomicU64 = AtomicU64::new(0);
 struct Gauge {
     live: AtomicUsize,
     peak: AtomicUsize,
+    peak_reserved: AtomicUsize,
 }
 
 impl Gauge {
     const fn new() -> Self {
-        Self { live: AtomicUsize::new(0), peak: AtomicUsize::new(0) }
+        Self {
+            live: AtomicUsize::new(0),
+            peak: AtomicUsize::new(0),
+            peak_reserved: AtomicUsize::new(0),
+        }
     }
 
     fn add(&self, bytes: usize) {
@@ -66,16 +71,14 @@ pub struct Memory {
     pub peak_bytes: usize,
     /// Live and pooled bytes together.
     pub reserved_bytes: usize,
+    /// The most that `reserved_bytes` was when it was asked for, or the pool was emptied.
+    pub peak_reserved_bytes: usize,
 }
 
 pub fn totals() -> Totals {
     Totals {
         kernels: KERNELS.load(Relaxed),
-        compiles: DEVICES
-            .into_iter()
-            .filter_map(devices::opened)
-            .map(|b| b.counters().compiles)
-            .sum(),
+        compiles: devices::all_opened().map(|(_, backend)| backend.counters().compiles).sum(),
         fallbacks: FALLBACKS.load(Relaxed),
         flushes: FLUSHES.load(Relaxed),
         plans: PLANS.load(Relaxed),
@@ -86,15 +89,22 @@ pub fn totals() -> Totals {
 
 pub fn memory(device: Device) -> Memory {
     let Some(backend) = devices::opened(device) else { return Memory::default() };
+    let (gauge, reserved_bytes) =
+        (&BY_DEVICE[devices::index(device)], backend.counters().reserved_bytes);
     Memory {
-        live_bytes: live_bytes(device),
-        peak_bytes: BY_DEVICE[devices::index(device)].peak.load(Relaxed),
-        reserved_bytes: backend.counters().reserved_bytes,
+        live_bytes: gauge.live.load(Relaxed),
+        peak_bytes: gauge.peak.load(Relaxed),
+        reserved_bytes,
+        peak_reserved_bytes: gauge
+            .peak_reserved
+            .fetch_max(reserved_bytes, Relaxed)
+            .max(reserved_bytes),
     }
 }
 
 pub fn reset_peak_bytes() {
     for gauge in &BY_DEVICE {
         gauge.peak.store(gauge.live.load(Relaxed), Relaxed);
+        gauge.peak_reserved.store(0, Relaxed);
     }
 }

@@ -4,10 +4,19 @@ use std::sync::{LazyLock, Mutex, OnceLock, PoisonError};
 
 use rushlight_ir::{Backend, Device, Error, Result, bail, ensure, error};
 
-use crate::{block_on, fork};
+use crate::{block_on, cuda, fork};
 
-/// The devices that hold data.
-pub(crate) const DEVICES: [Device; 2] = [Device::Cpu, Device::WebGpu];
+/// The devices that can hold data.
+pub(crate) const DEVICES: [Device; 2 + cuda::MAX_CARDS] = {
+    let mut devices = [Device::Cpu; _];
+    devices[1] = Device::WebGpu;
+    let mut card = 0;
+    while card < cuda::MAX_CARDS {
+        devices[2 + card] = Device::Cuda(card as u8);
+        card += 1;
+    }
+    devices
+};
 
 static CPU: LazyLock<rushlight_cpu::Cpu> = LazyLock::new(rushlight_cpu::Cpu::new);
 static GPU: OnceLock<Box<dyn Backend>> = OnceLock::new();
@@ -15,16 +24,25 @@ static INFO: OnceLock<Result<GpuInfo>> = OnceLock::new();
 
 /// The position in [`DEVICES`] of a device that holds data.
 pub(crate) fn index(device: Device) -> usize {
-    usize::from(device == Device::WebGpu)
+    match device {
+        Device::Cuda(card) => 2 + usize::from(card),
+        _ => usize::from(device == Device::WebGpu),
+    }
 }
 
 /// The driver of `device`, if it is open and usable.
 pub(crate) fn opened(device: Device) -> Option<&'static dyn Backend> {
     match device {
         Device::Cpu => Some(&*CPU),
-        Device::WebGpu if !fork::gpu_is_inherited() => GPU.get().map(Box::as_ref),
+        _ if fork::gpu_is_inherited() => None,
+        Device::WebGpu => GPU.get().map(Box::as_ref),
+        Device::Cuda(card) => cuda::opened(card),
         _ => None,
     }
+}
+
+pub(crate) fn all_opened() -> impl Iterator<Item = (Device, &'static dyn Backend)> {
+    DEVICES.into_iter().filter_map(|device| Some((device, opened(device)?)))
 }
 
 pub(crate) fn backend(device: Device) -> Result<&'static dyn Backend> {
@@ -33,22 +51,23 @@ pub(crate) fn backend(device: Device) -> Result<&'static dyn Backend> {
         if let Some(backend) = opened(device) {
             return Ok(backend);
         }
-        if device != Device::WebGpu {
-            bail!(NotImplemented, "a tensor on device \"{device}\" has no data to read");
-        }
-        if cfg!(target_arch = "wasm32") {
-            return Err(gpu_info().err().unwrap_or_else(not_awaited));
-        }
         let _alone = OPENING.lock().unwrap_or_else(PoisonError::into_inner);
-        block_on(open_gpu())?;
+        match device {
+            Device::Cuda(card) => cuda::open(card)?,
+            Device::WebGpu if cfg!(target_arch = "wasm32") => {
+                return Err(gpu_info().err().unwrap_or_else(not_awaited));
+            }
+            Device::WebGpu => block_on(open_gpu())?,
+            _ => bail!(NotImplemented, "a tensor on device \"{device}\" has no data to read"),
+        }
     }
 }
 
-fn start_using_driver() -> Result<()> {
+pub(crate) fn start_using_driver(name: &str) -> Result<()> {
     ensure!(
         !fork::gpu_is_inherited(),
         Runtime,
-        "device \"webgpu\": a forked process cannot use its parent's GPU; start it with \"spawn\""
+        "device \"{name}\": a forked process cannot use its parent's GPU; start it with \"spawn\""
     );
     fork::note_gpu_use();
     Ok(())
@@ -56,7 +75,7 @@ fn start_using_driver() -> Result<()> {
 
 /// Opens the WebGPU device. Native code does this on first use; a browser must await it first.
 pub async fn open_gpu() -> Result<()> {
-    start_using_driver()?;
+    start_using_driver("webgpu")?;
     if GPU.get().is_none() {
         let opened = driver::open().await.map(|backend| _ = GPU.get_or_init(|| backend));
         if cfg!(target_arch = "wasm32") {
@@ -91,21 +110,31 @@ pub fn gpu_info() -> Result<GpuInfo> {
     if cfg!(target_arch = "wasm32") {
         return INFO.get().cloned().unwrap_or_else(|| Err(not_awaited()));
     }
-    let describe = || start_using_driver().and_then(|()| block_on(driver::describe()));
+    let describe = || start_using_driver("webgpu").and_then(|()| block_on(driver::describe()));
     INFO.get_or_init(describe).clone()
+}
+
+/// Whether [`Device::WebGpu`] can be used, and is no program on the CPU.
+pub fn has_real_adapter() -> bool {
+    !fork::gpu_is_inherited() && gpu_info().is_ok_and(|info| !info.is_software)
 }
 
 /// A real GPU if there is one, else the CPU, which is faster than a software adapter.
 pub fn best_device() -> Device {
-    match gpu_info() {
-        Ok(info) if !info.is_software && !fork::gpu_is_inherited() => Device::WebGpu,
-        _ => Device::Cpu,
+    if cuda::count().is_ok() && !fork::gpu_is_inherited() {
+        Device::Cuda(0)
+    } else if has_real_adapter() {
+        Device::WebGpu
+    } else {
+        Device::Cpu
     }
 }
 
 /// Gives a device's pooled memory back to the system.
 pub fn empty_cache(device: Device) {
     if let Some(backend) = opened(device) {
+        // This notes the peak.
+        crate::memory(device);
         backend.empty_cache();
     }
 }

@@ -73,7 +73,7 @@ fn submit<'a>(
     let device = outputs[0].storage.device();
     devices::backend(device)?;
     let mut engine = state::lock();
-    // The queues that must run before this call.
+    // The lanes that must run before this call.
     let mut earlier = 0;
     let mut is_exported = false;
     let operands = inputs.map(|input| (input, false)).chain(outputs.iter().map(|&out| (out, true)));
@@ -101,8 +101,8 @@ fn submit<'a>(
         }
     }
     let own = state::own_queue(device);
-    engine.flush_queues_storing_all(earlier & !(1 << own));
-    let runs_alone = (is_exported || is_trivial) && earlier & (1 << own) == 0;
+    engine.flush_queues_storing_all(device, earlier & !state::own_lane());
+    let runs_alone = (is_exported || is_trivial) && earlier & state::own_lane() == 0;
     let index = if runs_alone { state::side_queue(device) } else { own };
     record(&mut engine.queues[index]);
     if runs_alone || is_exported {

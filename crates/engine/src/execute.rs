@@ -3,12 +3,13 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use rushlight_ir::{Backend, Binding, Device, Error, Program, Result, error};
+use rushlight_ir::{Backend, Binding, Device, Error, ErrorKind, Program, Result, error};
 use smallvec::SmallVec;
 
 use crate::plan::Launch;
 use crate::plan_cache::{Prepared, contain_panic};
 use crate::storage::Allocation;
+use crate::timing::Stopwatch;
 use crate::{Storage, counters, devices, readback};
 
 /// The storages of a batch, by slot. Each is dropped after its last use.
@@ -24,20 +25,27 @@ pub(crate) async fn run(
         Ok(plan) => plan,
         Err(error) => return poison_all(&slots, &error),
     };
+    let mut stopwatch = Stopwatch::if_asked(backend);
     for (launch, program) in plan.iter() {
         adopt_memory(launch, &slots);
         let outcome = match program {
             Ok(Some(program)) => launch_on_device(&**program, launch, &slots, &scalars),
-            Ok(None) => launch_on_borrowed_cpu(launch, &slots, &scalars).await,
+            Ok(None) => Ok(Launched::Declined),
             Err(error) => Err(error.clone()),
         };
+        let outcome = match outcome {
+            Ok(Launched::Declined) => launch_on_borrowed_cpu(launch, &slots, &scalars).await,
+            outcome => outcome.map(|_| ()),
+        };
         record_outcome(outcome, launch, &slots);
+        stopwatch.iter_mut().for_each(Stopwatch::lap);
         launch.releases.iter().for_each(|&slot| slots[slot] = None);
     }
     counters::KERNELS.fetch_add(plan.len() as u64, Relaxed);
     if let Err(error) = backend.submit() {
         plan.iter().for_each(|(launch, _)| record_outcome(Err(error.clone()), launch, &slots));
     }
+    stopwatch.inspect(|stopwatch| stopwatch.print(&plan));
 }
 
 fn poison_all(slots: &Slots, error: &Error) {
@@ -67,12 +75,17 @@ fn storages_of<'a>(launch: &Launch, slots: &'a Slots) -> SmallVec<[&'a Storage; 
     launch.buffers.iter().filter_map(|buffer| slots[buffer.slot].as_ref()).collect()
 }
 
+enum Launched {
+    Yes,
+    Declined,
+}
+
 fn launch_on_device(
     program: &dyn Program,
     launch: &Launch,
     slots: &Slots,
     scalars: &[u64],
-) -> Result<()> {
+) -> Result<Launched> {
     let storages = storages_of(launch, slots);
     let mut guards: SmallVec<[_; 8]> = storages.iter().map(|storage| storage.contents()).collect();
     let mut bindings = SmallVec::<[Binding; 8]>::new();
@@ -84,7 +97,10 @@ fn launch_on_device(
             if role.is_read { storage.readable(contents) } else { storage.writable(contents) };
         bindings.push(Binding { buffer: buffer?, bytes: storage.bytes() });
     }
-    contain_panic(|| program.launch(&bindings, scalars))
+    match contain_panic(|| program.launch(&bindings, scalars)) {
+        Err(cause) if cause.kind() == ErrorKind::NotImplemented => Ok(Launched::Declined),
+        outcome => outcome.map(|()| Launched::Yes),
+    }
 }
 
 async fn launch_on_borrowed_cpu(launch: &Launch, slots: &Slots, scalars: &[u64]) -> Result<()> {
@@ -112,10 +128,12 @@ async fn launch_on_borrowed_cpu(launch: &Launch, slots: &Slots, scalars: &[u64])
     for ((storage, role), copy) in storages.iter().zip(&launch.buffers).zip(&copies) {
         if role.is_written {
             let reading = cpu.read(copy.buffer(), 0..storage.bytes());
-            let result = Allocation::holding(storage.device(), &reading.await?)?;
+            let result = reading.await?;
             let mut contents = storage.contents();
             contents.poison = None;
-            storage.install(&mut contents, result);
+            // In place, since other code may know the address.
+            devices::backend(storage.device())?
+                .upload(storage.writable(&mut contents)?, &result)?;
         }
     }
     Ok(())

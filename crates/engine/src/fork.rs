@@ -27,7 +27,7 @@ pub(crate) fn gpu_is_inherited() -> bool {
 /// The same thread must call [`resume_after_fork`] next.
 pub fn prepare_for_fork() {
     let mut engine = state::lock();
-    engine.flush_queues(state::queues_of(Device::Cpu));
+    engine.flush_queues(Device::Cpu, state::ALL_LANES);
     HELD_ACROSS_FORK.set(Some(engine));
 }
 

@@ -3,6 +3,7 @@
 
 mod batch;
 mod counters;
+pub mod cuda;
 mod devices;
 mod enqueue;
 mod execute;
@@ -15,14 +16,16 @@ mod primitive;
 mod queue;
 mod readback;
 mod recipes;
+mod recording;
 mod replay;
 mod stack;
 mod state;
 mod storage;
 mod switches;
+mod timing;
 
 pub use counters::{Memory, Totals, memory, reset_peak_bytes, totals};
-pub use devices::{GpuInfo, best_device, empty_cache, gpu_info, open_gpu};
+pub use devices::{GpuInfo, best_device, empty_cache, gpu_info, has_real_adapter, open_gpu};
 pub use enqueue::{push, push_routine};
 pub use fork::{prepare_for_fork, resume_after_fork};
 pub use jobs::{block_on, has_waiting_jobs, settle};
@@ -30,9 +33,11 @@ pub use mirror::HostMemory;
 pub use primitive::{Input, Primitive, Region};
 pub use readback::{read, synchronize, transfer};
 pub use recipes::set_recipes;
+pub use recording::Recording;
 pub use replay::{Replay, is_retry};
 pub use rushlight_threads::{count as num_threads, set_count as set_num_threads};
 pub use stack::{Level, Stack};
 pub use state::{flush, flush_is_due, mark_repeatable_point};
 pub use storage::{Export, Storage};
 pub use switches::{fusion, set_fusion};
+pub use timing::mark;

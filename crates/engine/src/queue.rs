@@ -49,8 +49,8 @@ pub(crate) struct Queue {
 }
 
 impl Queue {
-    pub fn new(index: usize) -> Self {
-        Self { bit: 1 << index, ..Self::default() }
+    pub fn new(lane: usize) -> Self {
+        Self { bit: 1 << lane, ..Self::default() }
     }
 
     #[inline]

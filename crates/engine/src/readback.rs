@@ -20,7 +20,7 @@ pub(crate) fn lock_settled(storage: &Storage) -> Locked {
         recipes::want(&mut engine, storage);
     }
     if storage.usage().has_pending_write.load(Relaxed) {
-        engine.flush_queues(storage.usage().queues.load(Relaxed));
+        engine.flush_queues(storage.device(), storage.usage().queues.load(Relaxed));
     }
     engine
 }
@@ -68,6 +68,7 @@ fn request(
         Layout { offset: region.layout.offset - low as usize, ..region.layout.clone() };
     let mut storage = region.storage.clone();
     let mut engine = lock_settled(&storage);
+    engine.check_not_recording(device)?;
     let packed_bytes = within.numel().saturating_mul(width);
     if !within.is_contiguous() && bytes.len().max(packed_bytes) > MAX_SPAN_PACKED_ON_HOST {
         (bytes, within) = (0..packed_bytes, Layout::contiguous(&within.shape));
@@ -94,7 +95,9 @@ pub fn transfer(source: &Storage, bytes: Range<usize>, to: Device) -> Result<Sto
     devices::backend(source.device())?;
     if !bytes.is_empty() {
         let (from, into) = (source.clone(), target.clone());
-        lock_settled(source).jobs.start(async move {
+        let mut engine = lock_settled(source);
+        engine.check_not_recording(source.device())?;
+        engine.jobs.start(async move {
             let copy = copy_to(to, &from, bytes).await;
             let mut contents = into.contents();
             contents.poison = copy.map(|copy| _ = into.install(&mut contents, copy)).err();
@@ -123,7 +126,7 @@ pub(crate) async fn copy_to(
 pub fn synchronize(device: Device) -> impl Future<Output = Result<()>> + Send + 'static {
     let finishing = devices::opened(device).map(|backend| {
         let mut engine = state::lock();
-        engine.flush_queues(state::queues_of(device));
+        engine.flush_queues(device, state::ALL_LANES);
         engine.jobs.in_turn(false, move || backend.finish())
     });
     async move {

@@ -12,6 +12,7 @@ use crate::devices::{self, DEVICES};
 use crate::jobs::Jobs;
 use crate::plan_cache::PlanCache;
 use crate::queue::{Pressure, Queue};
+use crate::recording::InProgress;
 use crate::{counters, execute, fusion, recipes};
 
 /// Threads are dealt round this many sets of queues, so that a prefetching thread does not
@@ -19,10 +20,12 @@ use crate::{counters, execute, fusion, recipes};
 const LANES: usize = 15;
 /// The extra lane, for calls that run at once without flushing anything else.
 const SIDE_LANE: usize = LANES;
+/// One bit for each lane that threads use.
+pub(crate) const ALL_LANES: u64 = (1 << LANES) - 1;
 
 static ENGINE: LazyLock<Mutex<Engine>> = LazyLock::new(|| {
-    let queues = (0..(LANES + 1) * DEVICES.len()).map(Queue::new).collect();
-    Mutex::new(Engine { queues, plans: Default::default(), jobs: Jobs::default() })
+    let queues = DEVICES.iter().flat_map(|_| (0..=LANES).map(Queue::new)).collect();
+    Mutex::new(Engine { queues, plans: Default::default(), jobs: Jobs::default(), recording: None })
 });
 
 thread_local! {
@@ -38,11 +41,18 @@ thread_local! {
 pub(crate) struct Engine {
     pub queues: Vec<Queue>,
     pub jobs: Jobs,
+    pub recording: Option<InProgress>,
     plans: [PlanCache; DEVICES.len()],
 }
 
 fn queue_in(lane: usize, device: Device) -> usize {
-    lane * DEVICES.len() + devices::index(device)
+    devices::index(device) * (LANES + 1) + lane
+}
+
+/// The bit of this thread's lane.
+#[inline]
+pub(crate) fn own_lane() -> u64 {
+    1 << LANE.with(|lane| *lane)
 }
 
 #[inline]
@@ -54,28 +64,23 @@ pub(crate) fn side_queue(device: Device) -> usize {
     queue_in(SIDE_LANE, device)
 }
 
-/// The bits of all of a device's queues.
-pub(crate) fn queues_of(device: Device) -> u64 {
-    (0..LANES).map(|lane| 1 << queue_in(lane, device)).sum()
-}
-
 #[inline]
-fn indices(mut bits: u64) -> impl Iterator<Item = usize> {
+fn queues_in(device: Device, mut lanes: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
-        let lowest = (bits != 0).then(|| bits.trailing_zeros() as usize)?;
-        bits &= bits - 1;
-        Some(lowest)
+        let lowest = (lanes != 0).then(|| lanes.trailing_zeros() as usize)?;
+        lanes &= lanes - 1;
+        Some(queue_in(lowest, device))
     })
 }
 
 impl Engine {
-    pub fn flush_queues(&mut self, bits: u64) {
-        indices(bits).for_each(|index| self.flush_queue(index));
+    pub fn flush_queues(&mut self, device: Device, lanes: u64) {
+        queues_in(device, lanes).for_each(|index| self.flush_queue(index));
     }
 
     /// Flushes without making recipes, since the caller is about to use what the queues write.
-    pub fn flush_queues_storing_all(&mut self, bits: u64) {
-        indices(bits).for_each(|index| self.launch(index));
+    pub fn flush_queues_storing_all(&mut self, device: Device, lanes: u64) {
+        queues_in(device, lanes).for_each(|index| self.launch(index));
     }
 
     pub fn flush_queue(&mut self, index: usize) {
@@ -87,7 +92,7 @@ impl Engine {
 
     /// Plans and launches a queue. A step that fails poisons its outputs, so this cannot.
     fn launch(&mut self, index: usize) {
-        let (queue, device) = (&mut self.queues[index], DEVICES[index % DEVICES.len()]);
+        let (queue, device) = (&mut self.queues[index], DEVICES[index / (LANES + 1)]);
         let Some(backend) = devices::opened(device).filter(|_| !queue.batch.calls.is_empty())
         else {
             return;
@@ -97,11 +102,15 @@ impl Engine {
         if recipes::may_exist() {
             recipes::distrust_temporaries(queue);
         }
-        let plan = self.plans[devices::index(device)].plan_for(&queue.batch, backend);
-        let (storages, scalars) = queue.drain();
         if index == own_queue(device) {
             FLUSH_IS_DUE.set(false);
         }
+        let plans = &mut self.plans[devices::index(device)];
+        if let Some(recording) = self.recording.as_mut().filter(|active| active.queue == index) {
+            return recording.take(queue, |batch| plans.plan_for(batch, backend));
+        }
+        let plan = plans.plan_for(&queue.batch, backend);
+        let (storages, scalars) = queue.drain();
         self.jobs.start(execute::run(plan, backend, storages, scalars));
     }
 
@@ -119,7 +128,8 @@ impl Engine {
 /// Runs this thread's queues.
 pub fn flush() -> Result<()> {
     FLUSH_IS_DUE.set(false);
-    lock().flush_queues(DEVICES.into_iter().map(|device| 1 << own_queue(device)).sum());
+    let mut engine = lock();
+    devices::all_opened().for_each(|(device, _)| engine.flush_queue(own_queue(device)));
     Ok(())
 }
 
@@ -133,7 +143,7 @@ pub fn flush_is_due() -> bool {
 /// Notes a place that every step of a loop passes, such as the end of backward.
 pub fn mark_repeatable_point() {
     let mut engine = lock();
-    for device in DEVICES {
+    for (device, _) in devices::all_opened() {
         let index = own_queue(device);
         engine.queues[index].mark_repeatable_point();
         engine.relieve(index, device);

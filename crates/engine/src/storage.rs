@@ -62,7 +62,7 @@ pub(crate) struct Contents {
 /// How the queues use a storage. Changed only under the engine's lock; atomic just to be `Sync`.
 #[derive(Default)]
 pub(crate) struct Usage {
-    /// One bit for each queue that holds the storage.
+    /// One bit for each lane whose queue holds the storage.
     pub queues: AtomicU64,
     /// Whether the one such queue writes to it.
     pub has_pending_write: AtomicBool,
@@ -274,7 +274,7 @@ impl Storage {
             recipes::want(&mut engine, self);
             recipes::before_using(&mut engine, self, true);
         }
-        engine.flush_queues_storing_all(self.usage().queues.load(Relaxed));
+        engine.flush_queues_storing_all(device, self.usage().queues.load(Relaxed));
         ensure!(
             engine.jobs.is_idle(),
             Runtime,
@@ -286,6 +286,21 @@ impl Storage {
         self.0.exports.fetch_add(1, Relaxed);
         self.usage().has_value_range.store(false, Relaxed);
         Ok(Export { storage: self.clone(), address })
+    }
+
+    /// Runs the pending reads and writes of a CUDA storage, and gives its address on the card.
+    /// Other code may use that in the order of the device's stream.
+    pub fn device_address(&self) -> Result<u64> {
+        self.check_unbatched()?;
+        let mut engine = state::lock();
+        if recipes::may_exist() {
+            recipes::want(&mut engine, self);
+            recipes::before_using(&mut engine, self, true);
+        }
+        engine.flush_queues_storing_all(self.device(), self.usage().queues.load(Relaxed));
+        self.usage().has_value_range.store(false, Relaxed);
+        let address = self.readable(&mut self.contents())?.device_address();
+        address.ok_or_else(|| error!(Runtime, "device \"{}\" has no addresses", self.device()))
     }
 
     /// Shares the memory with the host for as long as the storage lives.

@@ -22,6 +22,11 @@ pub trait Buffer: Any + Send + Sync {
     fn host_address(&self) -> Option<NonNull<u8>> {
         None
     }
+
+    /// Where the bytes are on a CUDA card.
+    fn device_address(&self) -> Option<u64> {
+        None
+    }
 }
 
 /// A buffer as a launch sees it. No two bindings of a launch share bytes that it writes.
@@ -35,11 +40,22 @@ pub struct Binding<'a> {
 /// A step made ready for one device. Plans keep it and launch it many times.
 pub trait Program: Send + Sync {
     /// Runs the step, or queues it behind all earlier work of the device. Never blocks in wasm.
+    /// A `NotImplemented` error declines these values, and the step then borrows the CPU.
     fn launch(&self, bindings: &[Binding<'_>], scalars: &[u64]) -> Result<()>;
 }
 
 /// Bytes on their way to the host. Native code may block inside `poll`.
 pub type Reading = Pin<Box<dyn Future<Output = Result<Vec<u8>>> + Send>>;
+
+/// A moment in a device's work, on the device's own clock.
+pub trait Mark: Any + Send + Sync {
+    fn is_reached(&self) -> Result<bool>;
+
+    fn wait(&self) -> Result<()>;
+
+    /// Waits for both marks, which are of one device.
+    fn seconds_since(&self, earlier: &dyn Mark) -> Result<f64>;
+}
 
 /// What the fuser must respect on a device.
 #[derive(Clone, Debug)]
@@ -72,7 +88,7 @@ pub trait Backend: Send + Sync {
     /// At least `bytes` (above 0) of unspecified content, or an `OutOfMemory` error.
     fn allocate(&self, bytes: usize) -> Result<Box<dyn Buffer>>;
 
-    /// Writes `data` at the start of a buffer that was just allocated for it.
+    /// Writes `data` over a buffer that was allocated for so many bytes.
     fn upload(&self, buffer: &dyn Buffer, data: &[u8]) -> Result<()>;
 
     /// Makes a program for buffers of the given sizes, compiling only code that is not cached.
@@ -88,6 +104,11 @@ pub trait Backend: Send + Sync {
 
     /// Resolves, with no bytes, when the work launched so far is done. Faults are as for `read`.
     fn finish(&self) -> Reading;
+
+    /// Marks the end of the work launched so far. `None` if the device has no clock of its own.
+    fn mark(&self) -> Result<Option<Box<dyn Mark>>> {
+        Ok(None)
+    }
 
     /// Gives pooled memory back to the system.
     fn empty_cache(&self);

@@ -15,7 +15,7 @@ mod pointwise;
 mod routine;
 mod scalar;
 
-pub use backend::{Backend, Binding, Buffer, Counters, Limits, Program, Reading, Step};
+pub use backend::{Backend, Binding, Buffer, Counters, Limits, Mark, Program, Reading, Step};
 pub use device::Device;
 pub use dtype::{Category, DType};
 pub use error::{Error, ErrorKind, Result};
@@ -26,5 +26,5 @@ pub use layout::{Layout, MAX_RANK, Shape, ShapeText, Strides, broadcast_shapes};
 pub use linalg::Linalg;
 pub use overlap::{Footprint, View};
 pub use pointwise::{BinaryOp, CompareOp, ReduceOp, UnaryOp};
-pub use routine::{Attention, Combine, ConvPass, Routine, RoutineCall, Window};
+pub use routine::{Attention, Combine, ConvPass, Precision, Routine, RoutineCall, Window};
 pub use scalar::Scalar;

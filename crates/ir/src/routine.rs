@@ -37,6 +37,14 @@ pub struct Attention {
     pub scale_bits: u64,
 }
 
+/// How exactly float32 numbers must be multiplied. Sums are float32 either way.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Precision {
+    Full,
+    /// Factors may be rounded to ten bits of fraction, as tensor cores want them.
+    Tf32,
+}
+
 /// How a scattered value meets the one in place. `Max` and `Min` keep NaN.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Combine {
@@ -49,16 +57,18 @@ pub enum Combine {
 
 /// A routine, with `inputs -> outputs`. No operand is empty, and outputs overlap nothing. Outputs
 /// are written whole and never read, except `Scatter`'s. Dtypes are float32 or float64, unless
-/// stated. Results repeat bit for bit.
+/// stated. On CUDA, `Matmul` and attention also take halves, with a float32 `lse` and mask.
+/// Results repeat bit for bit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Routine {
     /// `a: [.., m, k], b: [.., k, n], addend: [.., m, n] (optional) -> [.., m, n]`. All have the
     /// same leading sizes; inputs have any strides, zero included; the output is contiguous.
-    Matmul,
+    Matmul(Precision),
     Conv {
         pass: ConvPass,
         window: Window,
         groups: usize,
+        precision: Precision,
     },
     Linalg(Linalg),
     /// `x: [n, c, d, h, w] -> y, indices`, all contiguous. The int64 indices count within one

@@ -74,7 +74,13 @@ fn main() {
             _ => Layout::contiguous(&[rows, cols]),
         };
         let layouts = [&matrix(m, k, 0), &matrix(k, n, 1), &Layout::contiguous(&[m, n])];
-        time(&format!("matmul {m} {k} {n} {flips}"), m * k * n, Routine::Matmul, &layouts, 2);
+        time(
+            &format!("matmul {m} {k} {n} {flips}"),
+            m * k * n,
+            Routine::Matmul(rushlight_ir::Precision::Full),
+            &layouts,
+            2,
+        );
     }
     for case @ &[n, ins, outs, side, size, stride, groups] in CONVOLUTIONS {
         let (window, out) = (square(size, stride, size / 2), side.div_ceil(stride));
@@ -89,7 +95,7 @@ fn main() {
             time(
                 &format!("conv {case:?} {pass:?}"),
                 n * out * out * w.numel(),
-                Routine::Conv { pass, window, groups },
+                Routine::Conv { pass, window, groups, precision: rushlight_ir::Precision::Full },
                 &layouts,
                 2,
             );
@@ -143,8 +149,10 @@ fn time(name: &str, multiply_adds: usize, routine: Routine, layouts: &[&Layout],
         return;
     }
     let [a, b, c] = &[[24, 64], [64, 64], [24, 64]].map(|shape| Layout::contiguous(&shape));
-    let (mut reference, mut case) =
-        (timer(Routine::Matmul, &[a, b, c], 2), timer(routine, layouts, inputs));
+    let (mut reference, mut case) = (
+        timer(Routine::Matmul(rushlight_ir::Precision::Full), &[a, b, c], 2),
+        timer(routine, layouts, inputs),
+    );
     if std::env::args().nth(2).is_some() {
         let mut seconds = 0.0;
         while seconds < 0.4 {

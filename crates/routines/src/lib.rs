@@ -94,8 +94,8 @@ impl<'a> Call<'a> {
         let (inputs, outputs) = (|| all(&self.call.inputs), || all(&self.call.outputs));
         match self.call.routine {
             Routine::Linalg(_) => self.refuse(),
-            Routine::Matmul => matmul::matmul(kernels, &inputs(), self.output(0)),
-            Routine::Conv { pass, window, groups } => {
+            Routine::Matmul(_) => matmul::matmul(kernels, &inputs(), self.output(0)),
+            Routine::Conv { pass, window, groups, .. } => {
                 conv::conv(kernels, (pass, &window, groups), &inputs(), self.output(0))
             }
             Routine::MaxPool(window) => {

@@ -92,7 +92,14 @@ pub async fn open_with_binding_limit(bytes: u64) -> Result<WebGpu> {
 async fn open_device(held_to: Option<wgpu::Limits>) -> Result<WebGpu> {
     let adapter = best_adapter().await?;
     let info = adapter.get_info();
-    let useful = Features::SHADER_F64 | Features::SHADER_INT64;
+    let is_software = info.device_type == DeviceType::Cpu;
+    let mut useful = Features::SHADER_F64 | Features::SHADER_INT64;
+    // A browser's reads cannot be waited for, and its subgroups need another dialect of WGSL.
+    if cfg!(not(target_arch = "wasm32")) {
+        useful |= Features::TIMESTAMP_QUERY;
+        useful.set(Features::SUBGROUP, info.subgroup_min_size == info.subgroup_max_size);
+        useful.set(Features::PIPELINE_CACHE, !is_software);
+    }
     let (features, limits) = match held_to {
         Some(limits) => (Features::empty(), limits),
         None => (adapter.features() & useful, adapter.limits()),
@@ -108,12 +115,14 @@ async fn open_device(held_to: Option<wgpu::Limits>) -> Result<WebGpu> {
     let target = Target {
         int64: features.contains(Features::SHADER_INT64),
         float64: features.contains(Features::SHADER_INT64 | Features::SHADER_F64),
-        is_software: info.device_type == DeviceType::Cpu,
+        is_software,
+        subgroup: if features.contains(Features::SUBGROUP) { info.subgroup_min_size } else { 1 },
+        cuda: None,
         max_bindings: limits.max_storage_buffers_per_shader_stage.min(MAX_BINDINGS) as usize,
         max_binding_bytes: limits.max_storage_buffer_binding_size.min(1 << 31) as usize / 16 * 16,
         binding_alignment: limits.min_storage_buffer_offset_alignment.max(16) as usize,
         max_workgroup_bytes: limits.max_compute_workgroup_storage_size as usize,
         max_invocations: limits.max_compute_invocations_per_workgroup,
     };
-    WebGpu::new(Context::new(device, queue, target))
+    WebGpu::new(Context::new(device, queue, target, &info))
 }

@@ -4,13 +4,15 @@ use std::any::Any;
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
-use rushlight_codegen::RESERVED_BINDINGS;
+use rushlight_codegen::{RESERVED_BINDINGS, Shader};
 use rushlight_ir::{Backend, Buffer, Counters, ErrorKind, Limits, Program, Reading, Result, Step};
-use rushlight_ir::{ensure, error};
+use rushlight_ir::{Mark, ensure, error};
+use rushlight_kernel_cache::Compiler;
 use wgpu::BufferUsages;
 
 use crate::context::{Context, lock};
-use crate::pipelines::Pipelines;
+use crate::marks::Moment;
+use crate::pipelines::Pipeline;
 use crate::pool::{Block, Pool, block_size};
 use crate::program::GpuProgram;
 use crate::readback::{self, Staging};
@@ -22,7 +24,7 @@ pub struct WebGpu(Arc<Gpu>);
 /// What buffers, programs and reads share. `stream` is never locked while another part is.
 pub(crate) struct Gpu {
     pub context: Context,
-    pub pipelines: Pipelines,
+    pub pipelines: Compiler<Shader, Pipeline>,
     pub stream: Mutex<Stream>,
     pub staging: Staging,
     pub fault: Block,
@@ -63,7 +65,7 @@ impl WebGpu {
             max_tensor_bytes: largest / 16 * 16,
         };
         Ok(Self(Arc::new(Gpu {
-            pipelines: Pipelines::new(),
+            pipelines: Compiler::default(),
             stream: Mutex::new(Stream::new(&context)?),
             staging: Staging::default(),
             fault: fault_block(&context)?,
@@ -159,6 +161,16 @@ impl Backend for WebGpu {
 
     fn finish(&self) -> Reading {
         reading(readback::start(&self.0, &self.0.fault.raw, 0..0))
+    }
+
+    fn mark(&self) -> Result<Option<Box<dyn Mark>>> {
+        if cfg!(target_arch = "wasm32")
+            || !self.0.context.device.features().contains(wgpu::Features::TIMESTAMP_QUERY)
+        {
+            return Ok(None);
+        }
+        let (stamps, index) = lock(&self.0.stream).mark(&self.0.context)?;
+        Ok(Some(Box::new(Moment { gpu: self.0.clone(), stamps, index })))
     }
 
     fn empty_cache(&self) {

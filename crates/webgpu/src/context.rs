@@ -1,27 +1,38 @@
 //! The open device: making buffers, and waiting for its work.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use rushlight_codegen::Target;
 use rushlight_ir::Result;
+use rushlight_kernel_cache::Disk;
+pub(crate) use rushlight_kernel_cache::lock;
 use wgpu::{BufferUsages, SubmissionIndex};
 
 use crate::errors::{Errors, checked};
-
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 pub(crate) struct Context {
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
     pub target: Target,
     pub errors: Arc<Errors>,
+    /// Where compiled pipelines are kept, and what tells this adapter's from others.
+    pub disk: Option<(Disk, String)>,
 }
 
 impl Context {
-    pub fn new(device: wgpu::Device, queue: wgpu::Queue, target: Target) -> Self {
-        Self { errors: Errors::watch(&device), device, queue, target }
+    pub fn new(
+        device: wgpu::Device,
+        queue: wgpu::Queue,
+        target: Target,
+        info: &wgpu::AdapterInfo,
+    ) -> Self {
+        let can_keep = cfg!(not(target_arch = "wasm32"))
+            && device.features().contains(wgpu::Features::PIPELINE_CACHE);
+        let disk = can_keep.then(|| {
+            let adapter = format!("{} {}", wgpu::util::pipeline_cache_key(info)?, info.driver_info);
+            Some((Disk::of_user()?, adapter))
+        });
+        Self { errors: Errors::watch(&device), disk: disk.flatten(), device, queue, target }
     }
 
     pub fn create_buffer(&self, bytes: usize, usage: BufferUsages) -> Result<wgpu::Buffer> {

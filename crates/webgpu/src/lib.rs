@@ -3,9 +3,9 @@
 
 mod adapter;
 mod backend;
-mod cache;
 mod context;
 mod errors;
+mod marks;
 mod pipelines;
 mod pool;
 mod program;

@@ -1,22 +1,14 @@
-//! Compiles shaders, and remembers them.
-//!
-//! A plan asks for all its shaders before it launches any. So compiling is put off until the first
-//! launch, and then done for all of them at once, on all cores.
+//! Compiles a shader to a pipeline.
 
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, OnceLock};
 use std::task::{Poll, Waker};
 
 use rushlight_codegen::{Shader, Target};
-use rushlight_ir::{Error, Result, error};
+use rushlight_ir::{Error, Result};
+use rushlight_kernel_cache::prints_source;
 use wgpu::BufferBindingType;
 
-use crate::cache::Cache;
-use crate::context::{Context, lock};
+use crate::context::Context;
 use crate::errors::checked;
-
-/// Some drivers' compilers recurse deeply.
-const COMPILER_STACK_BYTES: usize = 16 << 20;
 
 /// The bindings of a shader. Shaders with equal signatures can share bind groups.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -32,84 +24,42 @@ pub(crate) struct Pipeline {
     pub signature: Signature,
 }
 
-/// A pipeline that has been asked for.
-pub(crate) type Requested = Arc<OnceLock<Result<Pipeline>>>;
-
-pub(crate) struct Pipelines {
-    cache: Mutex<Cache<Shader, Requested>>,
-    /// Stays locked while they are compiled.
-    waiting: Mutex<Vec<(Shader, Requested)>>,
-    compiles: AtomicU64,
-    prints_source: bool,
-}
-
-impl Pipelines {
-    pub fn new() -> Self {
-        Self {
-            cache: Mutex::new(Cache::new(2048)),
-            waiting: Mutex::default(),
-            compiles: AtomicU64::new(0),
-            prints_source: std::env::var("RUSHLIGHT_DEBUG").is_ok_and(|v| v.contains("source")),
-        }
+pub(crate) fn compile(context: &Context, shader: &Shader) -> Result<Pipeline> {
+    let (source, mut complaints) = (shader.source(&context.target), String::new());
+    if prints_source() {
+        eprintln!("{source}");
     }
-
-    pub fn compiles(&self) -> u64 {
-        self.compiles.load(Ordering::Relaxed)
-    }
-
-    pub fn request(&self, shader: Shader) -> Requested {
-        let mut cache = lock(&self.cache);
-        cache.get(&shader).unwrap_or_else(|| {
-            let requested = Requested::default();
-            self.compiles.fetch_add(1, Ordering::Relaxed);
-            lock(&self.waiting).push((shader.clone(), requested.clone()));
-            cache.insert(shader, requested.clone());
-            requested
-        })
-    }
-
-    pub fn get<'a>(&self, context: &Context, requested: &'a Requested) -> Result<&'a Pipeline> {
-        if requested.get().is_none() {
-            self.compile_waiting(context);
-        }
-        let abandoned = || Err(error!(Runtime, "device \"webgpu\": the shader compiler crashed"));
-        requested.get_or_init(abandoned).as_ref().map_err(Error::clone)
-    }
-
-    fn compile_waiting(&self, context: &Context) {
-        let mut waiting = lock(&self.waiting);
-        let (jobs, next) = (std::mem::take(&mut *waiting), AtomicUsize::new(0));
-        if self.prints_source {
-            jobs.iter().for_each(|(shader, _)| eprintln!("{}", shader.source(&context.target)));
-        }
-        let work = || {
-            while let Some((shader, requested)) = jobs.get(next.fetch_add(1, Ordering::Relaxed)) {
-                requested.get_or_init(|| compile(context, shader));
-            }
-        };
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        if cfg!(target_arch = "wasm32") || cores.min(jobs.len()) < 2 {
-            return work();
-        }
-        std::thread::scope(|scope| {
-            for _ in 1..cores.min(jobs.len()) {
-                // If a thread cannot be started, the others do its share.
-                let builder = std::thread::Builder::new().stack_size(COMPILER_STACK_BYTES);
-                let _ = builder.spawn_scoped(scope, work);
-            }
-            work();
-        });
-    }
-}
-
-fn compile(context: &Context, shader: &Shader) -> Result<Pipeline> {
-    let mut complaints = String::new();
     let pipeline = checked(&context.device, || {
-        let module = parse(&context.device, shader.source(&context.target));
+        let module = parse(&context.device, source.clone());
         complaints = complaints_about(&module);
-        create_pipeline(&context.device, shader, &module)
+        through_disk(context, &source, |cache| {
+            create_pipeline(&context.device, shader, &module, cache)
+        })
     });
     pipeline.map_err(|cause| Error::new(cause.kind(), format!("{cause}{complaints}")))
+}
+
+/// Gives each pipeline a cache of its own, so that a new one does not rewrite the others.
+fn through_disk(
+    context: &Context,
+    source: &str,
+    create: impl Fn(Option<&wgpu::PipelineCache>) -> Pipeline,
+) -> Pipeline {
+    let Some((disk, adapter)) = context.disk.as_ref().filter(|_| cfg!(not(target_arch = "wasm32")))
+    else {
+        return create(None);
+    };
+    let key = format!("{adapter}\n{source}");
+    let kept = disk.load(&key);
+    let descriptor =
+        wgpu::PipelineCacheDescriptor { label: None, data: kept.as_deref(), fallback: true };
+    // SAFETY: the data came from `get_data` on such an adapter, and its checksum holds.
+    let cache = unsafe { context.device.create_pipeline_cache(&descriptor) };
+    let pipeline = create(Some(&cache));
+    if kept.is_none() {
+        cache.get_data().inspect(|data| disk.store(&key, data));
+    }
+    pipeline
 }
 
 fn parse(device: &wgpu::Device, source: String) -> wgpu::ShaderModule {
@@ -137,6 +87,7 @@ fn create_pipeline(
     device: &wgpu::Device,
     shader: &Shader,
     module: &wgpu::ShaderModule,
+    cache: Option<&wgpu::PipelineCache>,
 ) -> Pipeline {
     let parameters = wgpu::BindingType::Buffer {
         ty: BufferBindingType::Uniform,
@@ -173,7 +124,7 @@ fn create_pipeline(
             constants: &[],
             zero_initialize_workgroup_memory: false,
         },
-        cache: None,
+        cache,
     });
     let writable = shader.writable().fold(0, |bits, writable| bits << 1 | u32::from(writable));
     Pipeline { raw, layout, signature: Signature { count: entries.len() as u32, writable } }

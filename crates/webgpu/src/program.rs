@@ -4,16 +4,17 @@ use std::sync::Arc;
 
 use rushlight_codegen::{Lowered, Memory, Window};
 use rushlight_ir::{Binding, Program, Result};
+use rushlight_kernel_cache::Requested;
 use smallvec::SmallVec;
 
 use crate::backend::{Allocation, Gpu, block_of};
 use crate::context::lock;
-use crate::pipelines::Requested;
+use crate::pipelines::{Pipeline, compile};
 use crate::stream::Bound;
 
 /// A [`rushlight_codegen::Dispatch`] with a pipeline in place of its shader.
 struct Compiled {
-    pipeline: Requested,
+    pipeline: Requested<Pipeline>,
     windows: Vec<Window>,
     words: Vec<u32>,
     scalars: Vec<(usize, usize)>,
@@ -74,16 +75,14 @@ impl Program for GpuProgram {
         let mut stream = lock(&self.gpu.stream);
         stream.may_have_faulted |= self.can_fault;
         for Compiled { pipeline, windows, words, scalars: slots, groups } in &self.dispatches {
-            let pipeline = self.gpu.pipelines.get(&self.gpu.context, pipeline)?;
+            let pipeline =
+                self.gpu.pipelines.get(pipeline, |shader| compile(&self.gpu.context, shader))?;
             let mut arrays = SmallVec::<[_; 8]>::new();
             for &window in windows {
                 arrays.push(self.resolve(window, bindings, &scratch)?);
             }
             let words = stream.dispatch(&self.gpu.context, pipeline, &arrays, words, *groups)?;
-            for &(word, scalar) in slots {
-                words[word] = scalars[scalar] as u32;
-                words[word + 1] = (scalars[scalar] >> 32) as u32;
-            }
+            rushlight_codegen::Dispatch::fill_in(slots, scalars, words);
         }
         Ok(())
     }

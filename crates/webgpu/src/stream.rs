@@ -1,16 +1,18 @@
 //! Gathers dispatches into batches, each of which is one compute pass and one submission.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use rushlight_codegen::{FAULT_BYTES, Target};
 use rushlight_ir::Result;
+use rushlight_kernel_cache::Cache;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use wgpu::{BufferUsages, SubmissionIndex};
 
-use crate::cache::Cache;
 use crate::context::Context;
+use crate::marks::Stamps;
 use crate::pipelines::{Pipeline, Signature};
 use crate::pool::Block;
 
@@ -44,6 +46,9 @@ pub(crate) struct Stream {
     batch: u64,
     batch_size: usize,
     commands: Vec<Command>,
+    /// How many commands come before each timestamp of the batch.
+    marks: Vec<usize>,
+    stamps: Option<Arc<Stamps>>,
     /// The batch's parameters. They overwrite those of the batch before, in the queue's order.
     parameters: Vec<u32>,
     parameter_buffer: wgpu::Buffer,
@@ -54,6 +59,14 @@ pub(crate) struct Stream {
     unfinished: VecDeque<(SubmissionIndex, usize)>,
     /// Whether a shader that can fault was launched since the record was last read.
     pub may_have_faulted: bool,
+}
+
+fn encode(pass: &mut wgpu::ComputePass, commands: impl Iterator<Item = Command>) {
+    for Command { pipeline, group, parameters_at, groups: [x, y, z] } in commands {
+        pass.set_pipeline(&pipeline);
+        pass.set_bind_group(0, &group, &[parameters_at]);
+        pass.dispatch_workgroups(x, y, z);
+    }
 }
 
 /// The record of faults, as a block outside the pool.
@@ -71,6 +84,8 @@ impl Stream {
             batch: 1,
             batch_size: FIRST_BATCH,
             commands: Vec::new(),
+            marks: Vec::new(),
+            stamps: None,
             parameters: Vec::new(),
             parameter_buffer: context.create_buffer(bytes, usage)?,
             parameter_alignment: context.device.limits().min_uniform_buffer_offset_alignment
@@ -109,6 +124,15 @@ impl Stream {
         self.parameters
             .resize((start + words.len()).next_multiple_of(self.parameter_alignment / 4), 0);
         Ok(&mut self.parameters[start..])
+    }
+
+    /// Adds a timestamp, and says where it will be.
+    pub fn mark(&mut self, context: &Context) -> Result<(Arc<Stamps>, usize)> {
+        if self.marks.len() > 2 * LARGEST_BATCH {
+            self.submit(context)?;
+        }
+        self.marks.push(self.commands.len());
+        Ok((self.stamps.get_or_insert_default().clone(), self.marks.len() - 1))
     }
 
     fn bind_group(
@@ -167,7 +191,7 @@ impl Stream {
 
     /// Starts the batch, and waits while too much is unfinished.
     pub fn submit(&mut self, context: &Context) -> Result<()> {
-        if !self.commands.is_empty() || self.uploaded_bytes > 0 {
+        if !self.commands.is_empty() || self.uploaded_bytes > 0 || !self.marks.is_empty() {
             self.submit_with(context, |_| {})?;
         }
         Ok(())
@@ -196,14 +220,12 @@ impl Stream {
                 bytemuck::cast_slice(&self.parameters),
             );
             self.parameters.clear();
-            let mut pass = encoder.begin_compute_pass(&Default::default());
-            for Command { pipeline, group, parameters_at, groups: [x, y, z] } in
-                self.commands.drain(..)
-            {
-                pass.set_pipeline(&pipeline);
-                pass.set_bind_group(0, &group, &[parameters_at]);
-                pass.dispatch_workgroups(x, y, z);
-            }
+        }
+        if let Some(stamps) = self.stamps.take().filter(|_| cfg!(not(target_arch = "wasm32"))) {
+            self.encode_timed_passes(context, &mut encoder, &stamps)?;
+        }
+        if !self.commands.is_empty() {
+            encode(&mut encoder.begin_compute_pass(&Default::default()), self.commands.drain(..));
         }
         append(&mut encoder);
         let index = context.queue.submit([encoder.finish()]);
@@ -217,6 +239,34 @@ impl Stream {
             context.wait(self.unfinished.pop_front().map(|(oldest, _)| oldest))?;
         }
         context.errors.check().map(|()| index)
+    }
+
+    /// Encodes the commands up to the last timestamp.
+    fn encode_timed_passes(
+        &mut self,
+        context: &Context,
+        encoder: &mut wgpu::CommandEncoder,
+        stamps: &Stamps,
+    ) -> Result<()> {
+        let (marks, mut encoded) = (std::mem::take(&mut self.marks), 0);
+        let (ty, count) = (wgpu::QueryType::Timestamp, marks.len() as u32);
+        let query_set =
+            &context.device.create_query_set(&wgpu::QuerySetDescriptor { label: None, ty, count });
+        let buffer = context
+            .create_buffer(8 * marks.len(), BufferUsages::QUERY_RESOLVE | BufferUsages::COPY_SRC)?;
+        for (index, end) in (0..).zip(marks) {
+            let timestamp_writes = Some(wgpu::ComputePassTimestampWrites {
+                query_set,
+                beginning_of_pass_write_index: None,
+                end_of_pass_write_index: Some(index),
+            });
+            let mut pass = encoder
+                .begin_compute_pass(&wgpu::ComputePassDescriptor { label: None, timestamp_writes });
+            encode(&mut pass, self.commands.drain(..end - encoded));
+            encoded = end;
+        }
+        encoder.resolve_query_set(query_set, 0..count, stamps.buffer.get_or_init(|| buffer), 0);
+        Ok(())
     }
 
     /// Gives blocks back to the system, once the work launched on them is done.

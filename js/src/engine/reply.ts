@@ -4,7 +4,7 @@ import { camelCase } from "../names.js";
 import { Complex } from "../types.js";
 import { OutOfMemoryError } from "../wire/out_of_memory.js";
 import type { Port } from "../wire/port.js";
-import { DEVICES, DTYPES, ERROR_KINDS, Tag } from "../wire/protocol.js";
+import { DTYPES, deviceAt, ERROR_KINDS, Tag } from "../wire/protocol.js";
 import { hostObjects } from "./request.js";
 import { FROM_ENGINE, Resource } from "./resource.js";
 
@@ -88,7 +88,7 @@ export class Reply {
       case Tag.DType:
         return DTYPES[this.word()];
       case Tag.Device:
-        return DEVICES[this.word()];
+        return deviceAt(this.word());
       case Tag.Bytes:
         return this.port.takeBytes(this.word());
       case Tag.Size:

@@ -71,6 +71,11 @@ export const DTYPES = [
 
 export const DEVICES = ["cpu", "meta", "webgpu", "webgpu"] as const;
 
+/** The device at a place of a reply. The CUDA cards follow those above. */
+export function deviceAt(place: number): string {
+  return DEVICES[place] ?? `cuda:${place - DEVICES.length}`;
+}
+
 export const MEMORY_FORMATS = [
   "preserve_format",
   "contiguous_format",

@@ -295,7 +295,7 @@ class TensorMethods(TensorBase):
     def cumprod_(self, dim: _int, *, dtype: _dtype | None = ...) -> Tensor: 'Replaces the elements by their running product along `dim`.'
     def cumsum(self, dim: _int, *, dtype: _dtype | None = ...) -> Tensor: 'The running sum along `dim`.'
     def cumsum_(self, dim: _int, *, dtype: _dtype | None = ...) -> Tensor: 'Replaces the elements by their running sum along `dim`.'
-    def data_ptr(self) -> _int: 'The address of the first element. On the CPU it is pinned from now on; on a GPU it is only a token.'
+    def data_ptr(self) -> _int: 'The address of the first element. On the CPU it is pinned from now on; on WebGPU it is only a token.'
     def deg2rad(self) -> Tensor: 'Degrees as radians.'
     def deg2rad_(self) -> Tensor: 'In place: Degrees as radians.'
     def det(self) -> Tensor: 'The determinant.'

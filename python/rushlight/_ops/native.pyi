@@ -16,16 +16,24 @@ from rushlight._tensor import Tensor
 from rushlight.random import Generator
 
 def add_accumulated_hook(input: Tensor, hook: Handle) -> Any: "Adds a hook that runs once a leaf's `grad` is updated."
+def add_library_folder(folder: str) -> None: "Adds a folder in which `pip` may have put NVIDIA's libraries."
 def add_node_hook(node: Handle, hook: Handle, before: _bool) -> Any: 'Adds a hook that runs before a node, or after it.'
 def add_tensor_hook(input: Tensor, hook: Handle) -> Any: "Adds a hook that sees a tensor's gradient."
 def advance_backward(pass_: Handle, reply: Sequence[Tensor | None]) -> Any: 'Runs a pass until it needs the host. Gives the name of what it needs, then the particulars.'
+def allow_tf32(convolution: _bool, allowed: _bool) -> None: 'Gives or takes that permission.'
+def allows_tf32(convolution: _bool) -> _bool: 'Whether convolutions, or else matrix products, may round float32 to TF32.'
 def autocast_dtype(device: DeviceLike) -> _dtype | None: 'The dtype of the enclosing autocast region.'
 def batch(input: Tensor, dim: _int, level: _int, size: _int) -> Tensor: 'A view of a tensor as the samples of a level, which lie along `dim`.'
 def batch_levels(input: Tensor) -> Any: 'The number and size of each level at which a tensor is batched, outermost first.'
+def begin_capture(device: DeviceLike) -> None: "Keeps this thread's work on a GPU instead of running it."
+def card_info(device: DeviceLike) -> Any: "A card's name, major and minor capability, multiprocessors and bytes."
+def cuda_cards() -> _int: 'How many CUDA cards `"cuda"` names. If none, raises an error that says why.'
+def cuda_libraries() -> Any: "The name and the version of the driver and of each of NVIDIA's libraries."
 def cuda_names_webgpu() -> _bool: 'Whether `"cuda"` names the WebGPU device.'
 def data(input: Tensor) -> Tensor: 'The same data, outside the graph and with a version counter of its own.'
 def dual_levels() -> tuple[_int, ...]: 'The open levels of forward mode, outermost first.'
 def empty_cache(device: DeviceLike) -> None: 'Frees the buffers that a device keeps for reuse.'
+def end_capture(start: Tensor) -> Any: 'Ends that, and gives the work. The default generator had the state `start` when it began.'
 def enter_batch_level(size: _int, randomness: str) -> _int: 'Opens a level of `vmap`, and gives its number.'
 def enter_dual_level() -> _int: 'Opens a level of forward mode.'
 def exit_batch_level(level: _int) -> None: 'Closes a level of `vmap`.'
@@ -33,6 +41,7 @@ def exit_dual_level(level: _int) -> None: 'Closes the innermost level of forward
 def export(input: Tensor) -> Any: "Shares a CPU storage for as long as the handle lives. Gives the handle and the first element's address."
 def flush() -> None: 'Runs what this thread has queued.'
 def follow_samples(input: Tensor, samples: Tensor, dim: _int, level: _int, size: _int) -> None: 'Gives an input of `vmap` the history of the in-place writes to its samples.'
+def free_bytes(device: DeviceLike) -> _int: 'The bytes of a card that no process has taken.'
 def fusion() -> _bool: 'Whether operations are fused.'
 def generator(seed: _complex | None) -> Any: 'A new generator, or the global one if there is no seed.'
 def generator_state(generator: Generator | Handle) -> Tensor: "A generator's state, as a vector of bytes."
@@ -41,23 +50,29 @@ def grad(input: Tensor) -> Tensor | None: 'The gradient that backward passes hav
 def grad_fn(input: Tensor) -> Any: 'The node that made a tensor.'
 def graph_mark() -> _int: 'A point in time, before which nodes belong to the world outside a transform.'
 def initial_seed(generator: Generator | Handle) -> _int: 'The seed that a generator started from.'
+def is_reached(mark: Handle) -> _bool: 'Whether the device has come to a mark.'
 def is_watched(tensors: Sequence[Tensor], mark: _int) -> _bool: 'Whether a gradient could flow from these tensors to a leaf, or to a node from before `mark`.'
 def make_dual(input: Tensor, tangent: Tensor, level: _int) -> Tensor: 'A view of a tensor that carries a tangent.'
-def memory(device: DeviceLike) -> tuple[_int, ...]: 'The live, peak and reserved bytes of a device.'
+def mark(device: DeviceLike) -> Any: "Marks the end of this thread's work on a device; `None` if the device has no clock."
+def memory(device: DeviceLike) -> tuple[_int, ...]: 'The live, peak, reserved and peak reserved bytes of a device.'
 def next_functions(node: Handle) -> Any: "The nodes that receive a node's gradients, each with the number of its output."
 def node_variable(node: Handle) -> Tensor | None: 'The leaf that a node accumulates into.'
 def on_storage(input: Tensor, dtype: _dtype, size: Sequence[_int] | _int, stride: Sequence[_int] | _int, offset: _int) -> Tensor: 'A new tensor on the storage of `input`, outside the graph.'
 def pack_saved(node: Handle, slot: _int, packed: Handle) -> None: 'Keeps an object of the host in place of a saved tensor.'
 def peak_bytes() -> _int: 'The most bytes that all devices have held at once.'
+def raw_stream(device: DeviceLike) -> _int: 'The address of the stream on which a card works.'
 def record_function(name: str, function: Handle, inputs: Sequence[Tensor | None], outputs: Sequence[Tensor | None], saved: Sequence[Tensor | None], dirty: Sequence[Tensor], non_differentiable: Sequence[Tensor], materialize_grads: _bool) -> Any: 'Puts a custom function in the graph. Gives the outputs to return, and the node.'
 def remove_hook(handle: Handle) -> None: 'Removes a hook.'
+def replay(capture: Handle) -> None: 'Runs captured work, with new random numbers.'
 def requires_grad(input: Tensor) -> _bool: 'Whether a gradient flows to this tensor.'
 def reset_peak_bytes() -> None: 'Restarts the record of peak memory.'
 def resolve_device(device: DeviceLike | None = ...) -> _device: 'The device that a name stands for; the default device if there is no name.'
 def saved_tensors(node: Handle) -> Any: 'What a custom function saved.'
+def seconds_between(start: Handle, end: Handle) -> _float: "The seconds from one mark to another, on the device's clock."
 def seed_generator(generator: Generator | Handle, seed: _complex) -> None: 'Restarts a generator.'
 def set_autocast_dtype(device: DeviceLike, dtype: _dtype | None) -> None: 'Turns autocast on or off.'
-def set_cuda_alias(choice: str) -> None: 'Chooses what `"cuda"` names: `"auto"`, `"webgpu"` or `"none"`.'
+def set_cuda_alias(choice: str) -> None: 'Chooses what `"cuda"` names: `"auto"`, `"cuda"`, `"webgpu"` or `"none"`.'
+def set_current_card(device: DeviceLike) -> None: 'Makes `"cuda"` name this card in this thread.'
 def set_data(input: Tensor, data: Tensor) -> None: "Makes a tensor show another's data, keeping its place in the graph."
 def set_default_device(device: DeviceLike) -> None: "Sets this thread's default device."
 def set_fusion(on: _bool) -> None: 'Turns fusion on or off.'
@@ -80,5 +95,6 @@ def totals() -> tuple[_int, ...]: 'Kernels, compiles, fallbacks, flushes and pla
 def transform_input(input: Tensor) -> Tensor: 'An alias that a transform can differentiate with respect to.'
 def unbatch(input: Tensor, dim: _int, level: _int, size: _int) -> Tensor: 'A view with the samples of a level along a new dimension `dim`.'
 def unpack_dual(input: Tensor, level: _int) -> Any: 'A tensor without its tangent, and the tangent.'
+def wait_for(mark: Handle) -> None: 'Waits until it has.'
 def watch_saved(on: _bool) -> None: 'Sets whether this thread lists the tensors that are saved for backward.'
 def without_history(input: Tensor) -> Tensor: 'An alias outside the graph that keeps its tangents.'

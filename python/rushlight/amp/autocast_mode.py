@@ -12,11 +12,11 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def _region(device_type: str) -> str | None:
-    """The engine's device that a type names, if it names one."""
+    """The engine's region for a type of device, if there is such a device. All GPUs share one."""
     if not isinstance(device_type, str):
         raise ValueError(f"expected `device_type` to be a str, not {type(device_type).__name__}")
     kind = device_type if device_type == "webgpu" else rl.device(device_type).type
-    if kind == "cuda" and _native.cuda_names_webgpu():
+    if kind == "cuda" and rl.cuda.is_available():
         return "webgpu"
     return kind if kind in ("cpu", "webgpu") else None
 

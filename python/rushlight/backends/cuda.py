@@ -1,19 +1,13 @@
-"""CUDA's switches. They permit less precision or other kernels, which Rushlight never takes."""
+"""CUDA's switches. Those that choose among attention's kernels change nothing: there is one."""
 
 import contextlib
 from collections.abc import Callable, Iterator
-from types import SimpleNamespace
 from typing import TYPE_CHECKING
 
 from rushlight import _missing
+from rushlight.backends import _tf32
 
-matmul = SimpleNamespace(
-    allow_tf32=False,
-    fp32_precision="none",
-    allow_fp16_accumulation=False,
-    allow_fp16_reduced_precision_reduction=True,
-    allow_bf16_reduced_precision_reduction=True,
-)
+matmul = _tf32.Matmul("matmul")
 
 
 def is_built() -> bool:

@@ -1,13 +1,15 @@
-"""cuDNN's switches. Programs may set them; results are deterministic and float32 either way."""
+"""cuDNN's switches. Rushlight's own convolutions obey those for TF32, and are deterministic."""
 
 import contextlib
+import sys
 from collections.abc import Iterator
-from types import SimpleNamespace
 from typing import Any
 
-fp32_precision = "none"
-conv, rnn = SimpleNamespace(fp32_precision="tf32"), SimpleNamespace(fp32_precision="tf32")
-enabled, benchmark, deterministic, allow_tf32 = True, False, False, True
+from rushlight.backends import _tf32
+
+conv, rnn = _tf32.Operation("conv"), _tf32.Operation("rnn")
+benchmark, deterministic = False, False
+_tf32.add_switches(__name__, _tf32.Cudnn)
 
 
 def is_available() -> bool:
@@ -19,11 +21,14 @@ def version() -> int | None:
 
 
 @contextlib.contextmanager
-def flags(enabled: bool = False, **others: Any) -> Iterator[None]:
+def flags(enabled: bool = False, allow_tf32: bool = True, **others: Any) -> Iterator[None]:
     """Set switches until the end of the block."""
-    outer = {name: globals().get(name) for name in ("enabled", *others)}
-    globals().update(others, enabled=enabled)
+    module, inner = sys.modules[__name__], {"enabled": enabled, "allow_tf32": allow_tf32, **others}
+    outer = {name: getattr(module, name, None) for name in inner}
     try:
+        for name, value in inner.items():
+            setattr(module, name, value)
         yield
     finally:
-        globals().update(outer)
+        for name, value in outer.items():
+            setattr(module, name, value)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import rushlight as rl
-from rushlight import Tensor, _native
+from rushlight import Tensor, _capture, _native
 from rushlight.nn.modules._calling import add_hook
 from rushlight.utils.hooks import RemovableHandle
 
@@ -57,6 +57,18 @@ def _get_value(x: Any) -> Any:
     return x.item() if isinstance(x, Tensor) else x
 
 
+def _with_present_gradients(optimizer: "Optimizer", args: Any, kwargs: Any) -> Callable[[], None]:
+    """A function that takes a step along the tensors that are the gradients now."""
+    pairs = [(p, p.grad) for group in optimizer.param_groups for p in group["params"]]
+
+    def step() -> None:
+        for parameter, grad in pairs:
+            parameter.grad = grad
+        optimizer.step(*args, **kwargs)
+
+    return step
+
+
 def _with_hooks(step: Callable[..., Any]) -> Callable[..., Any]:
     """Make `step` run the optimizer's hooks, and then start the work that it queued."""
 
@@ -65,6 +77,9 @@ def _with_hooks(step: Callable[..., Any]) -> Callable[..., Any]:
         # A subclass's step may call its base's; the hooks belong to the outer call.
         if type(self).step is not hooked_step:
             return step(self, *args, **kwargs)
+        if defer := _capture.current.defer:
+            # Step counts and rates are on the host, so a graph must call this at each replay.
+            return defer(_with_present_gradients(self, args, kwargs))
         own = self.__dict__.get("_optimizer_step_pre_hooks", {})
         for hook in (*_global_pre_hooks.values(), *own.values()):
             if (replaced := hook(self, (self, *args), kwargs)) is not None:

@@ -45,6 +45,8 @@ pub(super) enum Element {
     Word,
     /// Words of which a store changes only a part.
     Atomic,
+    /// Values of 1 or 2 bytes, which only CUDA can address.
+    Narrow(usize),
     /// The two words of a 64-bit value.
     Pair,
     /// Four neighbouring values of this many bytes; two, if that is 8.
@@ -62,6 +64,8 @@ impl Element {
         match self {
             Self::Word | Self::Pieces { .. } | Self::Pack(1) => "u32",
             Self::Atomic => "atomic<u32>",
+            Self::Narrow(1) => "Byte",
+            Self::Narrow(_) => "Short",
             Self::Pair | Self::Pack(2) => "vec2<u32>",
             Self::Pack(_) => "vec4<u32>",
         }
@@ -111,8 +115,11 @@ impl Lowering<'_> {
         let mut bindings = Bindings { arrays: Vec::new(), of_access: vec![0; usage.len()] };
         for (buffer, accesses) in by_buffer(kernel, usage) {
             let size = |access: usize| kernel.accesses[access].dtype.size();
+            let is_of_one_size = accesses.iter().all(|&access| size(access) == size(accesses[0]));
             let element = if packed[accesses[0]] {
                 Element::Pack(size(accesses[0]))
+            } else if self.target.is_cuda() && is_of_one_size && size(accesses[0]) < 4 {
+                Element::Narrow(size(accesses[0]))
             } else if accesses.iter().any(|&access| usage[access].stored && size(access) < 4) {
                 Element::Atomic
             } else if accesses.iter().all(|&access| size(access) == 8) {

@@ -107,6 +107,7 @@ impl Printer<'_> {
             _ => format!("b{binding}[{at}]"),
         };
         let bits = match size {
+            _ if element == Element::Narrow(size) => format!("b{binding}[{at}].bits"),
             1 | 2 => {
                 let (at, bit) = word_and_bit(size, at);
                 format!("({} >> {bit})", word(&at))
@@ -169,6 +170,7 @@ impl Printer<'_> {
         };
         for (point, bits) in bits.iter().enumerate().take(self.points(access)) {
             let write = match size {
+                _ if element == Element::Narrow(size) => format!("b{binding}[at].bits = bits;"),
                 // Other threads change the word's other bytes, but none changes these.
                 1 | 2 => {
                     let ((at, bit), mask) = (word_and_bit(size, "at"), (1u32 << (size * 8)) - 1);

@@ -22,14 +22,19 @@ use geometry::Geometry;
 /// Bindings that a kernel may need besides its buffers: one for faults, one for partial results.
 pub const RESERVED_BINDINGS: usize = 2;
 
-pub(crate) fn lower(kernel: &Kernel, buffer_bytes: &[usize], target: &Target) -> Option<Lowered> {
+/// Adds a kernel to `lowered`, whose scratch buffers it numbers after those of the step.
+pub(crate) fn lower(
+    kernel: &Kernel,
+    buffer_bytes: &[usize],
+    target: &Target,
+    lowered: Lowered,
+) -> Option<Lowered> {
     values::are_supported(kernel, target).then_some(())?;
-    let mut lowering = Lowering { target, buffer_bytes, lowered: Lowered::default() };
+    let mut lowering = Lowering { target, buffer_bytes, lowered };
     lowering.run(kernel)?;
     Some(lowering.lowered)
 }
 
-/// The kernels made here number scratch buffers after those of the step.
 struct Lowering<'a> {
     target: &'a Target,
     buffer_bytes: &'a [usize],

@@ -225,34 +225,58 @@ impl Printer<'_> {
         }
     }
 
-    /// Folds the threads' results as a tree, and tells all of them. Returns the words that each
-    /// takes of the workgroup's memory.
+    /// Folds the threads' results as a tree, and tells all of them: through the workgroup's memory,
+    /// and by shuffles within a subgroup. Threads past the last row need the memory to follow that
+    /// row. Returns the words that each takes of that memory.
     fn fold_across_threads(&mut self, folds: &[(ValueId, ReduceOp, ValueId)]) -> usize {
-        let (mut share, mut merge, mut take) = (String::new(), String::new(), String::new());
+        let [mut share, mut merge, mut shuffle, mut take, mut name] = [const { String::new() }; 5];
         let mut words = 0;
         for &(id, op, _) in folds {
             let ty = self.form.kernel.code[id].1;
-            let (dtype, own) = (ty.dtype(), format!("fold{id}_0"));
+            let (dtype, own, combine) = (ty.dtype(), format!("fold{id}_0"), combiner(op, ty));
+            let own_words = match dtype.size() {
+                8 => vec![format!("{own}.x"), format!("{own}.y")],
+                _ => vec![encode(dtype, &own)],
+            };
+            let value = |word: &dyn Fn(usize) -> String| match dtype.size() {
+                8 => format!("vec2({}, {})", word(0), word(1)),
+                _ => decode(dtype, &word(0)),
+            };
             let slot =
                 |word: usize, at: &str| format!("folded[{}u + {at}]", (words + word) * THREADS);
-            let read = |at: &str| match dtype.size() {
-                8 => format!("vec2({}, {})", slot(0, at), slot(1, at)),
-                _ => decode(dtype, &slot(0, at)),
-            };
-            share += &match dtype.size() {
-                8 => format!("{} = {own}.x; {} = {own}.y;\n", slot(0, "lane"), slot(1, "lane")),
-                _ => format!("{} = {};\n", slot(0, "lane"), encode(dtype, &own)),
-            };
-            merge += &format!("{own} = {}({own}, {});\n", combiner(op, ty), read("other"));
-            take += &format!("let v{id} = {};\n", read("leader"));
-            words += dtype.size().div_ceil(4);
+            for (word, bits) in own_words.iter().enumerate() {
+                share += &format!("{} = {bits};\n", slot(word, "lane"));
+            }
+            merge += &format!("{own} = {combine}({own}, {});\n", value(&|w| slot(w, "other")));
+            let neighbour = value(&|word| format!("shuffle_xor({}, apart)", own_words[word]));
+            shuffle += &format!("{own} = {combine}({own}, {neighbour});\n");
+            take += &format!("{own} = {};\n", value(&|word| slot(word, "leader")));
+            name += &format!("let v{id} = {own};\n");
+            words += own_words.len();
         }
-        emit!(self, "{share}for (var gap = p.parts >> 1u; gap > 0u; gap >>= 1u) {{");
         emit!(
             self,
-            "workgroupBarrier();\nif part < gap {{\nlet other = lane + (gap << p.part_shift);"
+            "{{ var gap = p.parts >> 1u;
+let is_wide = (gap << p.part_shift) >= SUBGROUP || first_row + p.group_rows > p.rows;
+if is_wide {{
+{share}}}
+for (; (gap << p.part_shift) >= SUBGROUP; gap >>= 1u) {{
+workgroupBarrier();
+if part < gap {{
+let other = lane + (gap << p.part_shift);
+{merge}{share}}}
+}}
+for (; SUBGROUP > 1u && gap > 0u; gap >>= 1u) {{
+let apart = gap << p.part_shift;
+{shuffle}}}
+if is_wide {{
+if SUBGROUP > 1u && part == 0u {{
+{share}}}
+workgroupBarrier();
+{take}}} }}
+{}",
+            name.trim_end()
         );
-        emit!(self, "{merge}{share}}}\n}}\nworkgroupBarrier();\n{}", take.trim_end());
         words
     }
 }

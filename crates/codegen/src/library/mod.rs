@@ -9,7 +9,7 @@ use std::sync::OnceLock;
 
 use crate::Target;
 
-const PORTABLE: [&str; 10] = [
+const PORTABLE: [&str; 11] = [
     include_str!("conversion.wgsl"),
     include_str!("exponential.wgsl"),
     include_str!("faults.wgsl"),
@@ -19,6 +19,7 @@ const PORTABLE: [&str; 10] = [
     include_str!("int32.wgsl"),
     include_str!("int64.wgsl"),
     include_str!("random.wgsl"),
+    include_str!("shuffle.wgsl"),
     include_str!("trigonometry.wgsl"),
 ];
 
@@ -28,15 +29,19 @@ const NATIVE: [&str; 2] = [include_str!("int64_native.wgsl"), include_str!("floa
 type Functions = HashMap<&'static str, String>;
 
 fn functions(target: &Target) -> &'static Functions {
-    static PARSED: [OnceLock<Functions>; 3] = [const { OnceLock::new() }; 3];
+    static PARSED: [[OnceLock<Functions>; 3]; 3] = [const { [const { OnceLock::new() }; 3] }; 3];
     let native = if target.float64 { 2 } else { usize::from(target.int64) };
-    PARSED[native].get_or_init(|| {
-        let files = PORTABLE.iter().chain(&NATIVE[..native]);
+    let platform = if target.is_cuda() { 2 } else { usize::from(target.subgroup > 1) };
+    PARSED[native][platform].get_or_init(|| {
+        let subgroups = (platform == 1).then_some(&include_str!("shuffle_native.wgsl"));
+        let files = PORTABLE.iter().chain(&NATIVE[..native]).chain(subgroups);
         let definitions = files.flat_map(|file| file.split("\nfn ").skip(1));
         let named = definitions.filter_map(|text| {
             let code = text.lines().filter(|line| !line.is_empty() && !line.contains("//"));
             Some((text.split_once('(')?.0, format!("fn {}\n", Vec::from_iter(code).join("\n"))))
         });
+        #[cfg(feature = "cuda")]
+        let named = named.chain(crate::cuda::stand_ins().filter(|_| target.is_cuda()));
         named.collect()
     })
 }

@@ -10,6 +10,7 @@ use std::hash::Hash;
 use super::partial_sums::store_function;
 use super::plan::Plan;
 use super::syntax::{Real, XYZW, components, lines, repeat};
+use super::tensor_cores;
 use super::tiling::{Extents, STEP, Tile, Tiling};
 use crate::{Dispatch, Template, entry_point};
 
@@ -43,6 +44,18 @@ pub(super) struct Parts {
     pub stores_quads: bool,
 }
 
+/// A thread's part of the tile: `height` rows of `quads` quads, in the sums `c{row}_{quad}`.
+pub(super) struct Share {
+    pub height: usize,
+    pub quads: usize,
+    /// How many quads apart its quads of rows are, and its quads of columns.
+    pub gaps: [usize; 2],
+    /// Defines its first quads, `down` and `across`.
+    pub position: String,
+    /// Adds the products of the step in `page` to the sums.
+    pub multiply: String,
+}
+
 pub(super) trait Product: Debug + Eq + Hash + Send + Sync + 'static {
     fn parts(&self, tile: Tile) -> Parts;
 }
@@ -53,11 +66,11 @@ pub(super) fn dispatch(
     product: impl Product,
     real: Real,
     Extents { batches, m, n, k }: Extents,
-    Tiling { tile, splits, chunk }: Tiling,
+    Tiling { tile, splits, chunk, on_tensor_cores }: Tiling,
 ) -> Option<(Dispatch, usize)> {
     plan.allows_loops(chunk + 2 * chunk / STEP).then_some(())?;
     let two_pages = 2 * tile.page_bytes(real) <= plan.target.max_workgroup_bytes;
-    let skeleton = Skeleton { tile, real, two_pages, unrolled: plan.unrolls() };
+    let skeleton = Skeleton { tile, real, two_pages, unrolled: plan.unrolls(), on_tensor_cores };
     let mut dispatch = Dispatch::new(Gemm(skeleton, product));
     let (down, across) = (m.div_ceil(tile.rows), n.div_ceil(tile.columns));
     dispatch.u32("m", m).u32("n", n).u32("k", k).u32("chunk", chunk);
@@ -82,29 +95,39 @@ struct Skeleton {
     /// of the two barriers of a step.
     two_pages: bool,
     unrolled: bool,
+    on_tensor_cores: bool,
 }
 
 impl Skeleton {
     fn print(&self, parts: &Parts) -> String {
-        let Self { tile, real, .. } = *self;
-        let Tile { rows, columns, threads_down, threads_across } = tile;
+        let Self { tile, real, on_tensor_cores, .. } = *self;
+        let Tile { rows, columns, .. } = tile;
         let Parts { functions, setup, .. } = parts;
-        let a = Side { name: "a", extent: rows, run: tile.run(rows), loader: &parts.a };
-        let b = Side { name: "b", extent: columns, run: tile.run(columns), loader: &parts.b };
+        let a = Side {
+            name: "a",
+            extent: rows,
+            run: tile.run(rows),
+            loader: &parts.a,
+            on_tensor_cores,
+        };
+        let b = Side {
+            name: "b",
+            extent: columns,
+            run: tile.run(columns),
+            loader: &parts.b,
+            on_tensor_cores,
+        };
         let pages = 1 + usize::from(self.two_pages);
         let memory = a.memory(pages) + &b.memory(pages);
         let store = store_function(if parts.stores_quads { "Quad" } else { "Real" });
         let opening = entry_point(tile.threads() as u32);
         let loaders = a.setup("p.m") + &b.setup("width");
-        let (height, quads) = (rows / threads_down, columns / 4 / threads_across);
+        let share = if on_tensor_cores { tensor_cores::share(tile) } else { self.share([&a, &b]) };
+        let Share { height, quads, position, multiply, .. } = &share;
         let sums = lines(height * quads, |n| format!("var c{}_{} = Quad();", n / quads, n % quads));
-        let warps_across = threads_across / 8;
         let (fetch, stash) = (a.fetch() + &b.fetch(), a.stash() + &b.stash());
-        let multiply = self.multiply([&a, &b], height, quads);
         let turn = if self.two_pages { format!("page ^= {STEP}u") } else { BARRIER.into() };
-        let epilogue = self.epilogue(parts, [&a, &b], height, quads);
-        // A warp is 4 threads down by 8 across, interleaved so that each pair of lanes shares a
-        // quad of `b` and each other pair one of `a`: such loads take half the cycles.
+        let epilogue = Self::epilogue(parts, [&a, &b], &share);
         format!(
             "{real}{memory}{store}{functions}{opening}\
 let a_first = group / p.tiles_across % p.tiles_down * {rows}u;
@@ -115,9 +138,7 @@ let batch = group / (p.tiles_across * p.tiles_down * p.splits);
 if b_first >= width {{ return; }}
 let k_begin = split * p.chunk;
 let k_end = min(k_begin + p.chunk, depth);
-let down = lane / {}u * 4u + (lane & 1u) + ((lane >> 3u) & 2u);
-let across = lane / 32u % {warps_across}u * 8u + ((lane >> 1u) & 7u);
-{loaders}{sums}var page = 0u;
+{position}{loaders}{sums}var page = 0u;
 for (var k_step = k_begin; ; k_step += {STEP}u) {{
 {fetch}if k_step > k_begin {{
 {multiply}}}
@@ -126,14 +147,15 @@ if k_step >= k_end {{ break; }}
 {stash}{BARRIER};
 }}
 {epilogue}}}
-",
-            32 * warps_across
+"
         )
     }
 
-    /// Adds one step's products to a thread's `height` rows of `quads` quads.
-    fn multiply(&self, [a, b]: [&Side; 2], height: usize, quads: usize) -> String {
+    /// A warp is 4 threads down by 8 across, interleaved so that each pair of lanes shares a quad
+    /// of `b` and each other pair one of `a`: such loads take half the cycles.
+    fn share(&self, [a, b]: [&Side; 2]) -> Share {
         let Tile { rows, columns, threads_down, threads_across } = self.tile;
+        let (height, quads) = (rows / threads_down, columns / 4 / threads_across);
         let (a_quads, b_quads) = (rows / 4, columns / 4);
         let mut body =
             lines(height / 4, |i| format!("let left{i} = {};", a.read(i * threads_down)));
@@ -143,22 +165,31 @@ if k_step >= k_end {{ break; }}
             format!("c{i}_{j} = fma(Quad(left{}.{}), right{j}, c{i}_{j});", i / 4, XYZW[i % 4])
         });
         let steps = repeat("kk", STEP, self.unrolled, &body);
-        format!(
+        let multiply = format!(
             "let a_read = page * {a_quads}u + down;
 let b_read = page * {b_quads}u + across;
 {steps}"
-        )
+        );
+        let warps_across = threads_across / 8;
+        let position = format!(
+            "let down = lane / {}u * 4u + (lane & 1u) + ((lane >> 3u) & 2u);
+let across = lane / 32u % {warps_across}u * 8u + ((lane >> 1u) & 7u);
+",
+            32 * warps_across
+        );
+        Share { height, quads, gaps: [threads_down, threads_across], position, multiply }
     }
 
-    fn epilogue(&self, parts: &Parts, [a, b]: [&Side; 2], height: usize, quads: usize) -> String {
+    fn epilogue(parts: &Parts, [a, b]: [&Side; 2], share: &Share) -> String {
+        let Share { height, quads, gaps, .. } = *share;
         let rows = lines(height / 4, |i| {
-            let quad = format!("(down + {}u)", i * self.tile.threads_down);
+            let quad = format!("(down + {}u)", i * gaps[0]);
             format!("let rows{i} = {};", a.rows_of(&quad))
         });
         let row_of = |i: usize| format!("rows{}.{}", i / 4, XYZW[i % 4]);
         let each_quad = |body: &dyn Fn(usize) -> String| {
             lines(quads, |j| {
-                let quad = format!("(across + {}u)", j * self.tile.threads_across);
+                let quad = format!("(across + {}u)", j * gaps[1]);
                 let columns = "let columns = min(wanted, vec4(width - 1u));";
                 format!("{{ let wanted = {};\n{columns}\n{}}}", b.rows_of(&quad), body(j))
             })
@@ -194,6 +225,7 @@ struct Side<'a> {
     extent: usize,
     run: usize,
     loader: &'a Loader,
+    on_tensor_cores: bool,
 }
 
 impl Side<'_> {
@@ -211,7 +243,9 @@ impl Side<'_> {
     /// Where a quad is kept for some `k`. If eight lanes stash four quads each of two runs, odd
     /// runs swap those four with the next four, so that all eight land in distinct banks.
     fn swizzled(&self, quad: &str, k: &str) -> String {
-        if self.quads_together() == 4 {
+        if self.on_tensor_cores {
+            tensor_cores::swizzled(quad, k)
+        } else if self.quads_together() == 4 {
             format!("({quad} ^ (({k} & 2u) * 2u))")
         } else {
             quad.into()
@@ -259,14 +293,15 @@ let {s}_rows = min({rows}, vec4({row_count} - 1u));
     /// Nothing touches the fetched values before this, so that no thread waits for them earlier.
     fn stash(&self) -> String {
         let (s, quads) = (self.name, self.extent / 4);
-        let place = self.swizzled(&format!("{s}_quad"), &format!("{s}_k"));
         lines(self.run, |j| {
+            let place = self.swizzled(&format!("{s}_quad"), &format!("({s}_k + {j}u)"));
             let c = XYZW[j];
             let quad = if self.loader.by_row {
                 format!("Quad({s}0.{c}, {s}1.{c}, {s}2.{c}, {s}3.{c})")
             } else {
                 format!("{s}{j}")
             };
+            let quad = if self.on_tensor_cores { format!("round_to_tf32({quad})") } else { quad };
             format!("{s}_tile[(page + {s}_k + {j}u) * {quads}u + {place}] = {quad};")
         })
     }

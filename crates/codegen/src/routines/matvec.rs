@@ -88,7 +88,8 @@ impl Template for Matvec {
 store(out_base + split * p.out_split + row * p.out_row + column * p.out_column, value); }}"
             )
         });
-        let (sum, store, opening) = (team_sum(totals), store_function("Real"), team_entry_point());
+        let (sum, store, opening) =
+            (team_sum(real, rows), store_function("Real"), team_entry_point());
         format!(
             "{real}{offsets}{sum}{store}{opening}let column = item % p.n;
 let first_row = item / p.n % p.row_groups * {rows}u;

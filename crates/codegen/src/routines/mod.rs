@@ -20,9 +20,11 @@ mod scatter;
 mod sort;
 mod syntax;
 mod teams;
+mod tensor_cores;
 mod tiling;
+mod widening;
 
-use rushlight_ir::{Routine, RoutineCall};
+use rushlight_ir::{Precision, Routine, RoutineCall};
 
 use self::operand::Operand;
 use self::plan::Plan;
@@ -35,28 +37,53 @@ pub(crate) fn lower(
     target: &Target,
 ) -> Option<Lowered> {
     let views = call.inputs.iter().chain(&call.outputs);
-    let operands = views.map(|view| Operand::new(view, buffer_bytes)).collect::<Option<_>>()?;
-    let mut plan = Plan { target, lowered: Lowered::default() };
+    let operands: Vec<_> =
+        views.map(|view| Operand::new(view, buffer_bytes)).collect::<Option<_>>()?;
+    let has_halves = target.is_cuda()
+        && operands[0].dtype.widened() != operands[0].dtype
+        && !matches!(call.routine, Routine::Scatter(_));
+    let precision = match call.routine {
+        // TF32 holds every half exactly.
+        _ if has_halves => Precision::Tf32,
+        Routine::Matmul(precision) | Routine::Conv { precision, .. } => precision,
+        _ => Precision::Full,
+    };
+    let mut plan = Plan { target, precision, lowered: Lowered::default() };
+    let run = |plan: &mut Plan, operands| lower_routine(plan, call, buffer_bytes, operands);
+    if has_halves && !attention::runs_on_tensor_cores(call.routine, &operands, target) {
+        widening::lower(&mut plan, buffer_bytes, &operands, call.inputs.len(), run)?;
+    } else {
+        run(&mut plan, operands)?;
+    }
+    Some(plan.lowered)
+}
+
+#[cfg_attr(not(feature = "fft"), expect(unused_variables))]
+fn lower_routine(
+    plan: &mut Plan,
+    call: &RoutineCall,
+    buffer_bytes: &[usize],
+    operands: Vec<Operand>,
+) -> Option<()> {
     match call.routine {
-        Routine::Matmul => matmul::lower(&mut plan, operands),
-        Routine::Conv { pass, window, groups } => {
-            conv::lower(&mut plan, operands, pass, &window, groups)
+        Routine::Matmul(_) => matmul::lower(plan, operands),
+        Routine::Conv { pass, window, groups, .. } => {
+            conv::lower(plan, operands, pass, &window, groups)
         }
         #[cfg(feature = "linalg")]
-        Routine::Linalg(routine) => linalg::lower(&mut plan, operands, routine),
+        Routine::Linalg(routine) => linalg::lower(plan, operands, routine),
         #[cfg(not(feature = "linalg"))]
         Routine::Linalg(_) => None,
-        Routine::MaxPool(window) => pool::forward(&mut plan, operands, &window),
-        Routine::MaxPoolGrad(window) => pool::backward(&mut plan, operands, &window),
-        Routine::Attention(options) => attention::forward(&mut plan, operands, options),
-        Routine::AttentionGrad(options) => attention::backward(&mut plan, operands, options),
+        Routine::MaxPool(window) => pool::forward(plan, operands, &window),
+        Routine::MaxPoolGrad(window) => pool::backward(plan, operands, &window),
+        Routine::Attention(options) => attention::forward(plan, operands, options),
+        Routine::AttentionGrad(options) => attention::backward(plan, operands, options),
         #[cfg(feature = "fft")]
-        Routine::Fft(options) => fft::lower(&mut plan, call, buffer_bytes, options),
+        Routine::Fft(options) => fft::lower(plan, call, buffer_bytes, options),
         #[cfg(not(feature = "fft"))]
         Routine::Fft(_) => None,
-        Routine::Scan(combine) => scan::lower(&mut plan, operands, combine),
-        Routine::Sort { descending } => sort::lower(&mut plan, operands, descending),
-        Routine::Scatter(combine) => scatter::lower(&mut plan, operands, combine),
-    }?;
-    Some(plan.lowered)
+        Routine::Scan(combine) => scan::lower(plan, operands, combine),
+        Routine::Sort { descending } => sort::lower(plan, operands, descending),
+        Routine::Scatter(combine) => scatter::lower(plan, operands, combine),
+    }
 }

@@ -72,7 +72,7 @@ struct AddParts(Real);
 
 impl Template for AddParts {
     fn print(&self) -> String {
-        let (real, sum, store) = (self.0, team_sum("Real"), store_function("Real"));
+        let (real, sum, store) = (self.0, team_sum(self.0, 1), store_function("Real"));
         let opening = team_entry_point();
         format!(
             "{real}{sum}{store}{opening}var total = Real();

@@ -4,7 +4,7 @@
 //! `p.x_step`. Leading dimensions may be compound, standing for several of the layout's; a shader
 //! then calls `x_row(index)` from [`offsets`] instead of multiplying by a stride.
 
-use rushlight_ir::{DType, Layout};
+use rushlight_ir::{DType, Layout, Precision};
 
 use super::operand::Operand;
 use super::syntax::Real;
@@ -36,6 +36,7 @@ pub(super) use array;
 
 pub(super) struct Plan<'a> {
     pub target: &'a Target,
+    pub precision: Precision,
     pub lowered: Lowered,
 }
 
@@ -47,6 +48,10 @@ impl Plan<'_> {
             DType::F64 if self.target.float64 => Some(Real::F64),
             _ => None,
         }
+    }
+
+    pub fn may_use_tensor_cores(&self, real: Real) -> bool {
+        self.precision == Precision::Tf32 && real == Real::F32 && self.target.has_tensor_cores()
     }
 
     /// Whether to print inner loops out in full, which takes a CPU's shader compiler seconds.

@@ -1,5 +1,6 @@
 //! Divides a workgroup into teams, each of which shares the work on one item.
 
+use super::syntax::{Real, XYZW};
 use crate::{Dispatch, entry_point};
 
 pub(super) const THREADS: usize = 256;
@@ -59,17 +60,29 @@ pub(super) fn assign_items(dispatch: &mut Dispatch, items: usize) -> usize {
     items.div_ceil(THREADS)
 }
 
-/// `fn team_sum`, which all threads call, once. Member 0 gets the sum of its team's values.
-pub(super) fn team_sum(element: &str) -> String {
+/// `fn team_sum`, which all threads call, once. Member 0 gets the sum of its team's values, which
+/// have so many `components`.
+pub(super) fn team_sum(real: Real, components: usize) -> String {
+    let (element, shuffle) = (real.vector(components), format!("shuffle_xor_{}", real.scalar()));
+    let neighbour = match components {
+        1 => format!("{shuffle}(total, apart)"),
+        _ => XYZW.map(|c| format!("{shuffle}(total.{c}, apart)")).join(", "),
+    };
     format!(
         "var<workgroup> terms: array<{element}, {THREADS}>;
 fn team_sum(lane: u32, member: u32, term: {element}) -> {element} {{
-    terms[lane] = term;
-    for (var reach = p.team / 2u; reach > 0u; reach /= 2u) {{
+    var total = term;
+    var reach = p.team / 2u;
+    for (; reach * p.gap >= SUBGROUP; reach /= 2u) {{
+        if member >= reach && member < 2u * reach {{ terms[lane] = total; }}
         workgroupBarrier();
-        if member < reach {{ terms[lane] += terms[lane + reach * p.gap]; }}
+        if member < reach {{ total += terms[lane + reach * p.gap]; }}
     }}
-    return terms[lane];
+    for (; SUBGROUP > 1u && reach > 0u; reach /= 2u) {{
+        let apart = reach * p.gap;
+        total += {element}({neighbour});
+    }}
+    return total;
 }}
 "
     )

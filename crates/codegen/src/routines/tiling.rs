@@ -14,6 +14,11 @@ const LATENCY_OF_A_STEP: f64 = 0.25;
 const COST_OF_A_DISPATCH: f64 = 4.0;
 const BYTES_MOVED: f64 = 2.5e6;
 
+/// How many times as fast tensor cores get through a step, with its loads.
+const GAIN_OF_TENSOR_CORES: f64 = 2.5;
+/// Fewer multiply-adds than this take no longer than a launch, so they keep their precision.
+const LEAST_FOR_TENSOR_CORES: usize = 1 << 26;
+
 /// The part of the result that one workgroup computes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Tile {
@@ -65,16 +70,22 @@ pub(super) struct Tiling {
     pub splits: usize,
     /// The length of a split along `k`; a multiple of [`STEP`].
     pub chunk: usize,
+    pub on_tensor_cores: bool,
 }
 
 impl Tiling {
-    pub fn choose(extents: Extents, real: Real, max_splits: usize) -> Self {
+    pub fn choose(extents: Extents, real: Real, max_splits: usize, allows_tf32: bool) -> Self {
         let Extents { batches, m, n, k } = extents;
-        let mut best = (f64::INFINITY, Self { tile: TILES[0].0, splits: 1, chunk: k });
+        let mut best =
+            (f64::INFINITY, Self { tile: TILES[0].0, splits: 1, chunk: k, on_tensor_cores: false });
+        let work = [m, n, k].into_iter().fold(batches, usize::saturating_mul);
         // Doubles take twice the registers and workgroup memory.
         for &(tile, efficiency) in &TILES[if real == Real::F64 { 3 } else { 0 }..] {
             let tiles = batches * m.div_ceil(tile.rows) * n.div_ceil(tile.columns);
-            let step = (tile.rows * tile.columns * STEP) as f64 / MULTIPLY_ADDS_PER_PROCESSOR;
+            let on_tensor_cores = allows_tf32 && work >= LEAST_FOR_TENSOR_CORES && tile.rows >= 64;
+            let gain = if on_tensor_cores { GAIN_OF_TENSOR_CORES } else { 1.0 };
+            let step =
+                (tile.rows * tile.columns * STEP) as f64 / MULTIPLY_ADDS_PER_PROCESSOR / gain;
             for filled_waves in [0, 1, 2, 3, 4, 6, 8] {
                 let wanted = (filled_waves * PROCESSORS / tiles).clamp(1, max_splits);
                 let chunk = k.div_ceil(wanted).next_multiple_of(STEP);
@@ -88,7 +99,7 @@ impl Tiling {
                     cost += COST_OF_A_DISPATCH + bytes / BYTES_MOVED;
                 }
                 if cost < best.0 {
-                    best = (cost, Self { tile, splits, chunk });
+                    best = (cost, Self { tile, splits, chunk, on_tensor_cores });
                 }
             }
         }
@@ -102,8 +113,8 @@ mod tests {
 
     /// The tile's area, the splits, and the workgroups.
     fn chosen(m: usize, k: usize, n: usize) -> (usize, usize, usize) {
-        let Tiling { tile, splits, chunk } =
-            Tiling::choose(Extents { batches: 1, m, n, k }, Real::F32, usize::MAX);
+        let Tiling { tile, splits, chunk, .. } =
+            Tiling::choose(Extents { batches: 1, m, n, k }, Real::F32, usize::MAX, false);
         assert!((splits - 1) * chunk < k && k <= splits * chunk);
         (
             tile.rows * tile.columns,

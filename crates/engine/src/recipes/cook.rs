@@ -56,7 +56,8 @@ fn queue_for<'a>(
     let own = state::own_queue(target.device());
     for usage in inputs.into_iter().map(Storage::usage) {
         if usage.has_pending_write.load(Relaxed) {
-            engine.flush_queues_storing_all(usage.queues.load(Relaxed) & !(1 << own));
+            let others = usage.queues.load(Relaxed) & !state::own_lane();
+            engine.flush_queues_storing_all(target.device(), others);
         }
     }
     own

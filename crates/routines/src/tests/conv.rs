@@ -91,7 +91,7 @@ fn check_arrays(window: Window, groups: usize, [x, w, y]: [&Array; 3]) {
     ];
     for (pass, inputs, expected, terms) in passes {
         check(
-            Routine::Conv { pass, window, groups },
+            Routine::Conv { pass, window, groups, precision: rushlight_ir::Precision::Full },
             &inputs,
             &[expected],
             4.0 + terms as f64 / 2.0,

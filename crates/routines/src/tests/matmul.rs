@@ -13,7 +13,7 @@ fn check_product(random: &mut Random, a: &Array, b: &Array, addend: Option<&Arra
         *out.at_mut(&[z, i, j]) = sum + addend.map_or(0.0, |addend| addend.at(&[z, i, j]));
     });
     let inputs: Vec<_> = [a, b].into_iter().chain(addend).collect();
-    check(Routine::Matmul, &inputs, &[&out], 4.0 + k as f64 / 2.0);
+    check(Routine::Matmul(rushlight_ir::Precision::Full), &inputs, &[&out], 4.0 + k as f64 / 2.0);
 }
 
 #[test]

@@ -87,7 +87,7 @@ fn cast(tensor: &Tensor, dtype: DType, format: Option<MemoryFormat>) -> Result<T
 fn gpu(chosen: Option<Device>) -> Result<Device> {
     match chosen {
         None => parse_device("cuda"),
-        Some(Device::WebGpu) => Ok(Device::WebGpu),
+        Some(gpu @ (Device::WebGpu | Device::Cuda(_))) => Ok(gpu),
         Some(other) => bail!(Runtime, "cuda: expected a GPU, but got device \"{other}\""),
     }
 }

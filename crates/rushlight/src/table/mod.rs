@@ -35,6 +35,7 @@ families! {
     comparison,
     conversion,
     creation,
+    cuda,
     elementary,
     activations,
     convolutions,

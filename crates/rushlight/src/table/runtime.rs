@@ -29,9 +29,9 @@ ops! {
     set_num_threads(count: i64) -> None [torch] => set_num_threads(count);
     /// Kernels, compiles, fallbacks, flushes and plans so far.
     totals() -> [int] [native] => Ok(engine::totals()).map(|t| (t.kernels, t.compiles, t.fallbacks, t.flushes, t.plans));
-    /// The live, peak and reserved bytes of a device.
+    /// The live, peak, reserved and peak reserved bytes of a device.
     memory(device: Device) -> [int] [native]
-        => Ok(engine::memory(device)).map(|m| (m.live_bytes, m.peak_bytes, m.reserved_bytes));
+        => Ok(engine::memory(device)).map(|m| (m.live_bytes, m.peak_bytes, m.reserved_bytes, m.peak_reserved_bytes));
     /// The most bytes that all devices have held at once.
     peak_bytes() -> int [native] => Ok(engine::totals().peak_bytes);
     /// Restarts the record of peak memory.
@@ -44,7 +44,7 @@ ops! {
     resolve_device(device: Device = None) -> device [native] => Ok(device);
     /// Sets this thread's default device.
     set_default_device(device: Device) -> None [native] => { dispatch::set_default_device(device); Ok(()) };
-    /// Chooses what `"cuda"` names: `"auto"`, `"webgpu"` or `"none"`.
+    /// Chooses what `"cuda"` names: `"auto"`, `"cuda"`, `"webgpu"` or `"none"`.
     set_cuda_alias(choice: &str) -> None [native] => cuda_alias(choice).map(dispatch::set_cuda_alias);
     /// Whether `"cuda"` names the WebGPU device.
     cuda_names_webgpu() -> bool [native] => Ok(dispatch::cuda_names_webgpu());
@@ -69,7 +69,7 @@ ops! {
         => on_storage(input, dtype, size, stride, offset);
     /// Shares a CPU storage for as long as the handle lives. Gives the handle and the first element's address.
     export(input: &Tensor) -> any [native reads] => export(input).map(|(export, address)| (hold(export), address));
-    /// The address of the first element. On the CPU it is pinned from now on; on a GPU it is only a token.
+    /// The address of the first element. On the CPU it is pinned from now on; on WebGPU it is only a token.
     data_ptr(input: &Tensor) -> int [method reads] => data_ptr(input);
 
     /// A new generator, or the global one if there is no seed.
@@ -108,9 +108,7 @@ fn cuda_alias(choice: &str) -> Result<CudaAlias> {
         "auto" => CudaAlias::RealGpu,
         "webgpu" => CudaAlias::WebGpu,
         "none" => CudaAlias::Nothing,
-        "cuda" => {
-            bail!(NotImplemented, "gpu \"cuda\": Rushlight has no CUDA device; use \"webgpu\"")
-        }
+        "cuda" => engine::cuda::count().map(|_| CudaAlias::Cards)?,
         _ => bail!(Value, "gpu \"{choice}\": expected \"auto\", \"cuda\", \"webgpu\" or \"none\""),
     })
 }
@@ -149,6 +147,7 @@ fn data_ptr(tensor: &Tensor) -> Result<usize> {
         _ if tensor.numel() == 0 => 0,
         Device::Meta => 0,
         Device::Cpu => tensor.storage().pin()?.as_ptr().expose_provenance() + byte_offset(tensor),
+        Device::Cuda(_) => tensor.storage().device_address()? as usize + byte_offset(tensor),
         // Spread out, so that the ranges of two storages do not seem to overlap.
         _ => {
             (tensor.storage().id().wrapping_mul(0x9e37_79b9_7f4a_7c15_u64 as usize) >> 10 << 8)

@@ -28,9 +28,10 @@ pub(crate) fn run_on_all_samples(
         return Ok(());
     }
     let placement = match routine {
-        Routine::Matmul => return untracked(|| multiply(inputs, outputs[0], &levels)),
-        Routine::Conv { pass, window, groups } => {
-            let with_groups = |times| Routine::Conv { pass, window, groups: groups * times };
+        Routine::Matmul(_) => return untracked(|| multiply(routine, inputs, outputs[0], &levels)),
+        Routine::Conv { pass, window, groups, precision } => {
+            let with_groups =
+                |times| Routine::Conv { pass, window, groups: groups * times, precision };
             return untracked(|| convolve(pass, &with_groups, inputs, outputs[0], &levels));
         }
         Routine::Scatter(_) => return untracked(|| scatter(routine, inputs, outputs[0], &levels)),
@@ -104,12 +105,12 @@ fn run_arranged(routine: Routine, inputs: &[Arranged], outputs: &[Arranged]) -> 
 }
 
 /// Samples that share the right matrix become more rows of the left one.
-fn multiply(inputs: &[&Tensor], out: &Tensor, levels: &[Level]) -> Result<()> {
+fn multiply(routine: Routine, inputs: &[&Tensor], out: &Tensor, levels: &[Level]) -> Result<()> {
     let (a, b, addend) = (inputs[0], inputs[1], inputs.get(2));
     if matches!(out.shape(), [_, 1]) && !a.is_batched() && b.is_batched() {
         // One matrix times many vectors is their rows times its transpose.
         let swapped: Vec<_> = [b, a].iter().chain(addend).map(|x| x.t()).collect::<Result<_>>()?;
-        return multiply(&swapped.iter().collect::<Vec<_>>(), &out.t()?, levels);
+        return multiply(routine, &swapped.iter().collect::<Vec<_>>(), &out.t()?, levels);
     }
     let of_b = levels_of([b]);
     let shared = levels.iter().rev().take_while(|level| out.rank() == 2 && !of_b.contains(level));
@@ -120,7 +121,7 @@ fn multiply(inputs: &[&Tensor], out: &Tensor, levels: &[Level]) -> Result<()> {
     let mut inputs = vec![by_rows(a, false)?];
     inputs.push(Arranged::merging(b.spread(&levels[..apart])?, 0..1, false));
     inputs.extend(addend.map(|addend| by_rows(addend, false)).transpose()?);
-    run_arranged(Routine::Matmul, &inputs, &[by_rows(out, true)?])
+    run_arranged(routine, &inputs, &[by_rows(out, true)?])
 }
 
 /// Samples that share the weight become more images, and the others more groups of channels.

@@ -39,7 +39,10 @@ impl Tensor {
             Runtime,
             "{OP}: dropout_p must be between 0 and 1, but got {dropout}"
         );
-        let (q, mut k, mut v) = (self.widened()?, key.widened()?, value.widened()?);
+        // CUDA's tensor cores take halves as they are.
+        let working = if self.device().is_cuda() { self.dtype() } else { self.dtype().widened() };
+        let (q, mut k, mut v) =
+            (self.to_dtype(working)?, key.to_dtype(working)?, value.to_dtype(working)?);
         if options.grouped_queries {
             (k, v) = (shared_heads(&k, &q)?, shared_heads(&v, &q)?);
         }
@@ -128,8 +131,8 @@ fn compose(
     settings: Attention,
     dropout: f64,
 ) -> Result<Tensor> {
-    let scaled = q.mul(f64::from_bits(settings.scale_bits))?;
-    let mut scores = product(OP, &scaled, k, Right::Transposed, None)?;
+    let scaled = q.widened()?.mul(f64::from_bits(settings.scale_bits))?;
+    let mut scores = product(OP, &scaled, &k.widened()?, Right::Transposed, None)?;
     if let Some(mask) = mask {
         scores = scores.add(mask)?;
     }
@@ -144,7 +147,7 @@ fn compose(
     } else {
         scores.softmax(-1)?
     };
-    product(OP, &weights.dropout(dropout, true)?, v, Right::Plain, None)
+    product(OP, &weights.dropout(dropout, true)?.to_dtype(v.dtype())?, v, Right::Plain, None)
 }
 
 fn with_unit_stride(tensor: &Tensor) -> Result<Tensor> {
@@ -170,7 +173,7 @@ fn allocate_heads(model: &Tensor, width: usize) -> Result<Tensor> {
 fn fuse(operands: [&Tensor; 3], mask: Option<&Tensor>, settings: Attention) -> Result<Tensor> {
     let [q, k, v] = operands;
     let out = allocate_heads(q, v.shape()[3])?;
-    let lse = Tensor::allocate(&q.shape()[..3], q.dtype(), q.device())?;
+    let lse = Tensor::allocate(&q.shape()[..3], q.dtype().widened(), q.device())?;
     let packed = [with_unit_stride(q)?, with_unit_stride(k)?, with_unit_stride(v)?];
     let inputs: SmallVec<[&Tensor; 4]> = packed.iter().chain(mask).collect();
     run_routine(Routine::Attention(settings), &inputs, &[&out, &lse])?;

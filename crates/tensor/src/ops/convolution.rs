@@ -1,7 +1,8 @@
 //! Convolutions, their transposes, and their gradients as operations of their own.
 
-use rushlight_ir::{ConvPass, Routine, Window};
+use rushlight_ir::{ConvPass, Precision, Routine, Window};
 
+use super::precision::Tf32;
 use super::product::same_dtype;
 use super::window::{
     as_volumes, check_spatial, per_axis, reach, volume, window_counts, with_volume,
@@ -39,6 +40,8 @@ pub(crate) struct Convolution {
     pub window: Window,
     pub groups: usize,
     pub rank: usize,
+    /// `None` leaves it to [`Tf32::Convolution`].
+    pub precision: Option<Precision>,
 }
 
 impl Convolution {
@@ -75,7 +78,7 @@ impl Convolution {
                 std::array::from_fn(|axis| (reach(&window, axis) - 1) / 2)
             }
         };
-        Ok(Self { window, groups: groups as usize, rank })
+        Ok(Self { window, groups: groups as usize, rank, precision: None })
     }
 
     /// The shape of the convolution of a batched `input`.
@@ -97,13 +100,14 @@ impl Convolution {
 
     /// Runs one pass on float32 or float64 operands whose shapes were checked.
     pub fn run(self, pass: ConvPass, a: &Tensor, b: &Tensor, shape: &[usize]) -> Result<Tensor> {
-        let Self { window, groups, rank } = self;
+        let Self { window, groups, rank, precision } = self;
+        let precision = precision.unwrap_or_else(|| Tf32::Convolution.precision(a));
         let out = Tensor::allocate(shape, a.dtype(), a.device())?;
         if a.numel() == 0 || b.numel() == 0 || out.numel() == 0 {
             out.write_copy(0)?;
         } else {
             let (a, b, out) = (as_volumes(a, rank)?, as_volumes(b, rank)?, as_volumes(&out, rank)?);
-            run_routine(Routine::Conv { pass, window, groups }, &[&a, &b], &[&out])?;
+            run_routine(Routine::Conv { pass, window, groups, precision }, &[&a, &b], &[&out])?;
         }
         Derivative::of("ConvolutionBackward0", [a, b]).save_for(&[1], a).save_for(&[0], b).each(
             out,
@@ -147,7 +151,9 @@ impl Convolution {
             sums.round()?.to_dtype(DType::I64)?
         } else {
             a.check_float(op)?;
-            run(&a.widened()?, &b.widened()?)?
+            // TF32 holds every half exactly.
+            let precision = (a.dtype().size() == 2).then_some(Precision::Tf32);
+            Self { precision, ..self }.run(pass, &a.widened()?, &b.widened()?, shape)?
         };
         let Some(bias) = bias.filter(|_| shape[1] > 0) else { return out.to_dtype(a.dtype()) };
         ensure!(

@@ -147,6 +147,7 @@ pub use normalization::{Affine, RunningStats};
 pub use pad::PadMode;
 pub use patches::Patches;
 pub use pooling::PoolOptions;
+pub use precision::Tf32;
 pub use recurrent::{Cell, Recurrence};
 pub use resampling::{Resampling, Resize};
 pub use scatter::ScatterReduction;

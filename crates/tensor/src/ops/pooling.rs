@@ -250,7 +250,12 @@ impl Tensor {
         let ones = Tensor::filled(&ones, 1, self.dtype(), self.device())?;
         let input = self.reshape(with_volume(&[batch, channels], sizes, rank))?;
         let shape = with_volume(&[batch, channels], counts, rank);
-        let conv = Convolution { window, groups: channels, rank };
+        let conv = Convolution {
+            window,
+            groups: channels,
+            rank,
+            precision: Some(rushlight_ir::Precision::Full),
+        };
         conv.run(ConvPass::Forward, &input, &ones, &shape)?.view(with_volume(leading, counts, rank))
     }
 

@@ -1,6 +1,36 @@
-//! Compositions that must round once: they compute halves in float32, as PyTorch's kernels do.
+//! The precision of arithmetic. Compositions that must round once compute halves in float32, as
+//! PyTorch's kernels do, and products take less than float32 only where that is allowed.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use rushlight_ir::Precision;
 
 use crate::prelude::*;
+
+/// A permission, for all threads, to round float32 factors to TF32 on CUDA's tensor cores. As in
+/// PyTorch, convolutions have it from the start and matrix products do not.
+#[derive(Clone, Copy, Debug)]
+pub enum Tf32 {
+    Matmul,
+    Convolution,
+}
+
+static IS_ALLOWED: [AtomicBool; 2] = [AtomicBool::new(false), AtomicBool::new(true)];
+
+impl Tf32 {
+    pub fn is_allowed(self) -> bool {
+        IS_ALLOWED[self as usize].load(Relaxed)
+    }
+
+    pub fn allow(self, is_allowed: bool) {
+        IS_ALLOWED[self as usize].store(is_allowed, Relaxed);
+    }
+
+    pub(crate) fn precision(self, operand: &Tensor) -> Precision {
+        let applies = operand.device().is_cuda() && operand.dtype() == DType::F32;
+        if applies && self.is_allowed() { Precision::Tf32 } else { Precision::Full }
+    }
+}
 
 impl Tensor {
     /// This tensor as float32 if it is a half, and otherwise itself.

@@ -2,6 +2,7 @@
 
 use rushlight_ir::Routine;
 
+use super::precision::Tf32;
 use crate::prelude::*;
 
 /// How the right operand of a [`product`] is given.
@@ -155,6 +156,9 @@ fn multiply(a: &Tensor, b: &Tensor, addend: Option<&Tensor>, shape: &[usize]) ->
         return plus_addend(Tensor::filled(shape, 0, dtype, a.device())?);
     }
     match dtype {
+        DType::F16 | DType::BF16 if a.device().is_cuda() && k > 1 => {
+            run_matmul(a, b, addend, shape)
+        }
         DType::F16 | DType::BF16 => {
             let addend = addend.map(Tensor::widened).transpose()?;
             multiply(&a.widened()?, &b.widened()?, addend.as_ref(), shape)?.to_dtype(dtype)
@@ -191,9 +195,10 @@ fn run_matmul(a: &Tensor, b: &Tensor, addend: Option<&Tensor>, shape: &[usize]) 
         };
         (batched(a)?, batched(b)?, addend, out.clone())
     };
+    let routine = Routine::Matmul(Tf32::Matmul.precision(&a));
     match &addend {
-        Some(addend) => run_routine(Routine::Matmul, &[&a, &b, addend], &[&target])?,
-        None => run_routine(Routine::Matmul, &[&a, &b], &[&target])?,
+        Some(addend) => run_routine(routine, &[&a, &b, addend], &[&target])?,
+        None => run_routine(routine, &[&a, &b], &[&target])?,
     }
     Ok(out)
 }

@@ -59,7 +59,12 @@ fn check(
     let contents = case.buffers.clone();
     for (pass, inputs, output) in passes {
         case.buffers.clone_from(&contents);
-        case.check(on, Routine::Conv { pass, window, groups }, &inputs, &[output]);
+        case.check(
+            on,
+            Routine::Conv { pass, window, groups, precision: rushlight_ir::Precision::Full },
+            &inputs,
+            &[output],
+        );
     }
 }
 

@@ -23,7 +23,12 @@ fn check(on: On, dtype: DType, batch: &[usize], [m, k, n]: [usize; 3], placings:
         inputs[1].layout.offset += low.min(0).unsigned_abs();
     }
     let out = case.operand(dtype, &shapes[2], Contiguous);
-    case.check(on, Routine::Matmul, &Vec::from_iter(&inputs), &[&out]);
+    case.check(
+        on,
+        Routine::Matmul(rushlight_ir::Precision::Full),
+        &Vec::from_iter(&inputs),
+        &[&out],
+    );
 }
 
 #[test]
@@ -84,7 +89,7 @@ fn operands_may_share_a_buffer() {
     a.layout.shape[0] = 20;
     let mut out = a.clone();
     out.layout.offset += 400;
-    case.check(FullLimits, Routine::Matmul, &[&a, &a], &[&out]);
+    case.check(FullLimits, Routine::Matmul(rushlight_ir::Precision::Full), &[&a, &a], &[&out]);
 }
 
 #[test]

@@ -35,12 +35,17 @@ fn floats(shape: &[usize]) -> (DType, Layout) {
 fn products() {
     let square = floats(&[4096, 4096]);
     assert_eq!(
-        dispatches(Routine::Matmul, &[square.clone(), square.clone(), square], 1, 0),
+        dispatches(
+            Routine::Matmul(rushlight_ir::Precision::Full),
+            &[square.clone(), square.clone(), square],
+            1,
+            0
+        ),
         [1, 1]
     );
     let vocabulary = (F32, Layout::new(&[768, 50257], &[1, 768], 0));
     let operands = [floats(&[1, 768]), vocabulary, floats(&[1, 50257])];
-    assert_eq!(dispatches(Routine::Matmul, &operands, 1, 0), [1, 2]);
+    assert_eq!(dispatches(Routine::Matmul(rushlight_ir::Precision::Full), &operands, 1, 0), [1, 2]);
 }
 
 #[test]
@@ -52,7 +57,12 @@ fn convolutions() {
         (ConvPass::InputGrad, [&y, &w, &x]),
         (ConvPass::WeightGrad, [&y, &x, &w]),
     ] {
-        let routine = Routine::Conv { pass, window: SAME, groups: 1 };
+        let routine = Routine::Conv {
+            pass,
+            window: SAME,
+            groups: 1,
+            precision: rushlight_ir::Precision::Full,
+        };
         assert_eq!(dispatches(routine, &operands.map(Clone::clone), 1, 0), [2, 2]);
     }
 }

@@ -47,17 +47,34 @@ impl Heads {
         dispatch
     }
 
-    /// A dispatch with all that [`Form::inputs`] needs.
-    pub fn dispatch(&self, plan: &Plan, template: impl Template) -> Option<Dispatch> {
+    /// A dispatch that also knows how products become scores.
+    pub fn scored(&self, template: impl Template) -> Dispatch {
         let mut dispatch = self.sized(template);
         dispatch.u32("causal", usize::from(self.options.causal));
         dispatch.f32("scale", f64::from_bits(self.options.scale_bits) as f32);
-        self.bind(plan, &mut dispatch, array!("q", "head", "row"), &self.q)?;
-        self.bind(plan, &mut dispatch, array!("k", "head", "row"), &self.k)?;
-        self.bind(plan, &mut dispatch, array!("v", "head", "row"), &self.v)?;
-        if let Some(mask) = &self.mask {
-            plan.bind(&mut dispatch, array!("mask", "head", "row", "column"), "f32", mask, &[2])?;
+        dispatch
+    }
+
+    pub fn inputs(&self) -> [(Array, &Operand); 3] {
+        [
+            (array!("q", "head", "row"), &self.q),
+            (array!("k", "head", "row"), &self.k),
+            (array!("v", "head", "row"), &self.v),
+        ]
+    }
+
+    pub fn bind_mask(&self, plan: &Plan, to: &mut Dispatch, element: &'static str) -> Option<()> {
+        let Some(mask) = &self.mask else { return Some(()) };
+        plan.bind(to, array!("mask", "head", "row", "column"), element, mask, &[2])
+    }
+
+    /// A dispatch with all that [`Form::inputs`] needs.
+    pub fn dispatch(&self, plan: &Plan, template: impl Template) -> Option<Dispatch> {
+        let mut dispatch = self.scored(template);
+        for (names, matrix) in self.inputs() {
+            self.bind(plan, &mut dispatch, names, matrix)?;
         }
+        self.bind_mask(plan, &mut dispatch, "f32")?;
         Some(dispatch)
     }
 

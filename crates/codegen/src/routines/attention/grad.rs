@@ -56,7 +56,7 @@ struct Summarize(Form);
 impl Template for Summarize {
     fn print(&self) -> String {
         let functions = self.0.load(OUT) + &self.0.load(GRAD_OUT) + &offsets(&["lse"], "head", 2);
-        let (real, sum, opening) = (Real::F32, team_sum("f32"), team_entry_point());
+        let (real, sum, opening) = (Real::F32, team_sum(Real::F32, 1), team_entry_point());
         let bases = bases(&["out", "grad_out", "lse"]);
         format!(
             "{real}{functions}{SOFTMAX}{sum}{opening}let head = item / p.queries;

@@ -3,12 +3,14 @@
 mod arrays;
 mod blocks;
 mod decode;
+mod flash;
 mod grad;
 mod tiled;
 
 use rushlight_ir::{Attention, DType};
 
 use self::arrays::Heads;
+pub(super) use self::flash::runs_on_tensor_cores;
 use super::operand::{Operand, merge};
 use super::pieces::Cuts;
 use super::plan::Plan;
@@ -18,13 +20,20 @@ const FEW_QUERIES: usize = 4;
 
 pub(super) fn forward(plan: &mut Plan, operands: Vec<Operand>, options: Attention) -> Option<()> {
     each_piece(plan, operands, options, (3, 2), &|plan, heads, rest| {
+        if flash::has_halves(plan, heads) {
+            return flash::forward(plan, heads, &rest[0], &rest[1]);
+        }
         let few = heads.queries() <= FEW_QUERIES;
         (if few { decode::lower } else { tiled::lower })(plan, heads, &rest[0], &rest[1])
     })
 }
 
 pub(super) fn backward(plan: &mut Plan, operands: Vec<Operand>, options: Attention) -> Option<()> {
-    each_piece(plan, operands, options, (6, 3), &grad::lower)
+    each_piece(plan, operands, options, (6, 3), &|plan, heads, rest| {
+        (if flash::has_halves(plan, heads) { flash::backward } else { grad::lower })(
+            plan, heads, rest,
+        )
+    })
 }
 
 /// Lowers some heads, given the operands other than `q`, `k`, `v` and the mask.
@@ -39,7 +48,7 @@ fn each_piece(
     lower: &LowerHeads,
 ) -> Option<()> {
     // WGSL's exponential has only single precision.
-    (operands[0].dtype == DType::F32).then_some(())?;
+    (operands[0].dtype != DType::F64).then_some(())?;
     merge(&mut operands, 0..2);
     let mut cuts = Cuts::leading(2, operands.len());
     // Going forward, queries are independent, unless their positions matter.

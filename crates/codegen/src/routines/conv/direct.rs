@@ -117,7 +117,7 @@ struct SumOverPoints(Real, Form);
 impl Template for SumOverPoints {
     fn print(&self) -> String {
         let (real, functions, opening) = (self.0, self.1.functions(), team_entry_point());
-        let (sum, store) = (team_sum("Real"), store_function("Real"));
+        let (sum, store) = (team_sum(self.0, 1), store_function("Real"));
         format!(
             "{real}{functions}{CURSORS}{sum}{store}{opening}let tap = unflatten(item, kernel());
 let channel = tap.w % p.channels;

@@ -5,7 +5,7 @@ use std::hash::Hash;
 use rustc_hash::FxHashMap;
 
 /// Holds at most twice `capacity` entries, among them the `capacity` last used.
-pub(crate) struct Cache<K, V> {
+pub struct Cache<K, V> {
     capacity: usize,
     young: FxHashMap<K, V>,
     old: FxHashMap<K, V>,

@@ -1,0 +1,340 @@
+//! Matrix products by cuBLASLt.
+
+mod problem;
+
+use std::ffi::{c_int, c_void};
+use std::ptr::{from_ref, null_mut, without_provenance_mut};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock};
+
+use cudarc::cublaslt::sys::cublasLtMatmulDescAttributes_t::{self as OfProduct, *};
+use cudarc::cublaslt::sys::cublasLtMatmulPreferenceAttributes_t::{self as OfPreference, *};
+use cudarc::cublaslt::sys::cublasLtMatrixLayoutAttribute_t::{self as OfLayout, *};
+use cudarc::cublaslt::sys::{
+    cublasComputeType_t, cublasLtEpilogue_t, cublasLtHandle_t, cublasLtMatmulAlgo_t,
+    cublasLtMatmulDesc_t, cublasLtMatmulHeuristicResult_t, cublasLtMatmulPreference_t,
+    cublasLtMatrixLayout_t as Layout, cublasLtReductionScheme_t, cudaDataType,
+};
+use cudarc::driver::sys::CUstream;
+use rushlight_ir::{Binding, DType, Precision, Program, Result, RoutineCall, ensure};
+use rushlight_kernel_cache::{Cache, lock};
+use smallvec::SmallVec;
+
+use self::problem::{Addend, Matrix, Problem};
+use crate::backend::Card;
+use crate::driver::{Handle, find_driver};
+use crate::library::{Wanted, are_libraries_off, functions};
+use crate::memory::address_of;
+use crate::stream::{Action, Call};
+
+/// What NVIDIA recommends for Hopper.
+const MAX_WORKSPACE_BYTES: u64 = 32 << 20;
+
+functions! {
+    struct Functions {
+        cublasLtGetProperty(c_int, *mut c_int);
+        cublasLtCreate(*mut cublasLtHandle_t);
+        cublasLtMatmulDescCreate(*mut cublasLtMatmulDesc_t, cublasComputeType_t, cudaDataType);
+        cublasLtMatmulDescSetAttribute(cublasLtMatmulDesc_t, OfProduct, *const c_void, usize);
+        cublasLtMatmulDescDestroy(cublasLtMatmulDesc_t);
+        cublasLtMatrixLayoutCreate(*mut Layout, cudaDataType, u64, u64, i64);
+        cublasLtMatrixLayoutSetAttribute(Layout, OfLayout, *const c_void, usize);
+        cublasLtMatrixLayoutDestroy(Layout);
+        cublasLtMatmulPreferenceCreate(*mut cublasLtMatmulPreference_t);
+        cublasLtMatmulPreferenceSetAttribute(cublasLtMatmulPreference_t, OfPreference, *const c_void, usize);
+        cublasLtMatmulPreferenceDestroy(cublasLtMatmulPreference_t);
+        cublasLtMatmulAlgoGetHeuristic(
+            cublasLtHandle_t, cublasLtMatmulDesc_t, Layout, Layout, Layout, Layout,
+            cublasLtMatmulPreference_t, c_int, *mut cublasLtMatmulHeuristicResult_t, *mut c_int
+        );
+        cublasLtMatmul(
+            cublasLtHandle_t, cublasLtMatmulDesc_t, *const c_void, *const c_void, Layout, *const c_void, Layout,
+            *const c_void, *const c_void, Layout, *mut c_void, Layout, *const cublasLtMatmulAlgo_t,
+            *mut c_void, usize, CUstream
+        );
+    }
+}
+
+static LIBRARY: LazyLock<Option<Functions>> = LazyLock::new(|| {
+    let newest = find_driver().ok().filter(|_| !are_libraries_off())? / 1000;
+    let wanted = Wanted { name: "cublasLt", package: "cublas", lag: 0 };
+    wanted.candidates(newest).iter().find_map(|path| Functions::load(path))
+});
+
+pub(crate) fn version() -> Option<String> {
+    Some(crate::library::version(LIBRARY.as_ref()?.cublasLtGetProperty))
+}
+
+/// Sets an attribute by one of the library's functions for that.
+macro_rules! set {
+    ($function:expr, $object:expr, $attribute:expr, $value:expr) => {{
+        let value = $value;
+        succeeded($function($object, $attribute, from_ref(&value).cast(), size_of_val(&value)))
+    }};
+}
+
+fn succeeded(status: c_int) -> Option<()> {
+    (status == 0).then_some(())
+}
+
+/// A card's use of the library.
+pub(crate) struct Blas {
+    handle: OnceLock<Option<Handle<cublasLtHandle_t>>>,
+    products: Mutex<Cache<Problem, Option<Arc<Product>>>>,
+}
+
+impl Default for Blas {
+    fn default() -> Self {
+        Self { handle: OnceLock::new(), products: Mutex::new(Cache::new(1024)) }
+    }
+}
+
+/// `None` if the library is missing, or cannot do this product.
+pub(crate) fn prepare(
+    card: &Arc<Card>,
+    call: &RoutineCall,
+    precision: Precision,
+) -> Option<Arc<dyn Program>> {
+    let problem = Problem::of(call, precision)?;
+    let (library, _entered) = (LIBRARY.as_ref()?, card.context.enter().ok()?);
+    let handle = (*card.blas.handle.get_or_init(|| {
+        let mut handle = null_mut();
+        // SAFETY: the pointer is to a local.
+        succeeded(unsafe { (library.cublasLtCreate)(&mut handle) }).map(|()| Handle(handle))
+    }))?;
+    let mut products = lock(&card.blas.products);
+    let product = products.get(&problem).unwrap_or_else(|| {
+        let product = Product::new(library, handle, problem.clone()).map(Arc::new);
+        products.insert(problem, product.clone());
+        product
+    })?;
+    let views = [
+        &call.inputs[1],
+        &call.inputs[0],
+        call.inputs.get(2).unwrap_or(&call.outputs[0]),
+        &call.outputs[0],
+    ];
+    let places = views.map(|view| (view.buffer, view.layout.offset * view.dtype.size()));
+    Some(Arc::new(Placed { card: card.clone(), product, places }))
+}
+
+/// A problem, with the algorithm that the library chose for it.
+struct Product {
+    library: &'static Functions,
+    handle: Handle<cublasLtHandle_t>,
+    problem: Problem,
+    description: Handle<cublasLtMatmulDesc_t>,
+    /// Of the left and right factors, the addend and the result.
+    layouts: [Handle<Layout>; 4],
+    choice: cublasLtMatmulHeuristicResult_t,
+}
+
+impl Product {
+    fn new(
+        library: &'static Functions,
+        handle: Handle<cublasLtHandle_t>,
+        problem: Problem,
+    ) -> Option<Self> {
+        use {cublasComputeType_t::*, cudaDataType::*};
+        let Problem { dtype, precision, batches, left, right, addend, out } = problem;
+        let (data, compute, scale) = match (dtype, precision) {
+            (DType::F64, _) => (CUDA_R_64F, CUBLAS_COMPUTE_64F, CUDA_R_64F),
+            (DType::F16, _) => (CUDA_R_16F, CUBLAS_COMPUTE_32F, CUDA_R_32F),
+            (DType::BF16, _) => (CUDA_R_16BF, CUBLAS_COMPUTE_32F, CUDA_R_32F),
+            (_, Precision::Tf32) => (CUDA_R_32F, CUBLAS_COMPUTE_32F_FAST_TF32, CUDA_R_32F),
+            (_, Precision::Full) => (CUDA_R_32F, CUBLAS_COMPUTE_32F, CUDA_R_32F),
+        };
+        let matrices =
+            [left, right, if let Addend::Whole(whole) = addend { whole } else { out }, out];
+        // SAFETY: zeros are a valid choice, each attribute is given the type that the library's
+        // documentation states, and the other pointers are to `new`'s fields.
+        unsafe {
+            let (description, layouts, choice) =
+                (Handle(null_mut()), [Handle(null_mut()); 4], std::mem::zeroed());
+            let mut new = Self { library, handle, problem, description, layouts, choice };
+            succeeded((library.cublasLtMatmulDescCreate)(&mut new.description.0, compute, scale))?;
+            let (describe, product) = (library.cublasLtMatmulDescSetAttribute, new.description.0);
+            set!(describe, product, CUBLASLT_MATMUL_DESC_TRANSA, i32::from(left.is_transposed))?;
+            set!(describe, product, CUBLASLT_MATMUL_DESC_TRANSB, i32::from(right.is_transposed))?;
+            if addend == Addend::Bias {
+                set!(
+                    describe,
+                    product,
+                    CUBLASLT_MATMUL_DESC_EPILOGUE,
+                    cublasLtEpilogue_t::CUBLASLT_EPILOGUE_BIAS
+                )?;
+                // Only its alignment counts until the product is run.
+                set!(describe, product, CUBLASLT_MATMUL_DESC_BIAS_POINTER, 16u64)?;
+            }
+            for (layout, matrix) in new.layouts.iter_mut().zip(matrices) {
+                let (rows, columns, pitch) =
+                    (matrix.rows as u64, matrix.columns as u64, matrix.pitch as i64);
+                succeeded((library.cublasLtMatrixLayoutCreate)(
+                    &mut layout.0,
+                    data,
+                    rows,
+                    columns,
+                    pitch,
+                ))?;
+                let lay_out = library.cublasLtMatrixLayoutSetAttribute;
+                set!(lay_out, layout.0, CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, batches as i32)?;
+                set!(
+                    lay_out,
+                    layout.0,
+                    CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET,
+                    matrix.batch_stride as i64
+                )?;
+            }
+            new.choose(matrices).map(|()| new)
+        }
+    }
+
+    fn choose(&mut self, matrices: [Matrix; 4]) -> Option<()> {
+        use cublasLtReductionScheme_t::{
+            CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE, CUBLASLT_REDUCTION_SCHEME_MASK,
+        };
+        let (library, mut preference, mut found) = (self.library, null_mut(), 0);
+        let alignments = [
+            CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES,
+            CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES,
+            CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES,
+            CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES,
+        ];
+        // The parts of a split sum must not be rounded to halves.
+        let is_half = self.problem.dtype.size() == 2;
+        let reductions = if is_half {
+            CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE
+        } else {
+            CUBLASLT_REDUCTION_SCHEME_MASK
+        };
+        // SAFETY: as in `new`.
+        unsafe {
+            succeeded((library.cublasLtMatmulPreferenceCreate)(&mut preference))?;
+            let mut ask = || {
+                let prefer = library.cublasLtMatmulPreferenceSetAttribute;
+                set!(
+                    prefer,
+                    preference,
+                    CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES,
+                    MAX_WORKSPACE_BYTES
+                )?;
+                set!(prefer, preference, CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK, reductions)?;
+                for (attribute, matrix) in alignments.into_iter().zip(matrices) {
+                    set!(prefer, preference, attribute, matrix.alignment as u32)?;
+                }
+                let [a, b, c, d] = self.layouts.map(|layout| layout.0);
+                let (handle, product) = (self.handle.0, self.description.0);
+                succeeded((library.cublasLtMatmulAlgoGetHeuristic)(
+                    handle,
+                    product,
+                    a,
+                    b,
+                    c,
+                    d,
+                    preference,
+                    1,
+                    &mut self.choice,
+                    &mut found,
+                ))
+            };
+            let asked = ask();
+            (library.cublasLtMatmulPreferenceDestroy)(preference);
+            asked.filter(|()| found > 0)
+        }
+    }
+}
+
+impl Drop for Product {
+    fn drop(&mut self) {
+        // SAFETY: these are host objects that nothing uses any more.
+        unsafe {
+            for layout in self.layouts.iter().filter(|layout| !layout.0.is_null()) {
+                (self.library.cublasLtMatrixLayoutDestroy)(layout.0);
+            }
+            if !self.description.0.is_null() {
+                (self.library.cublasLtMatmulDescDestroy)(self.description.0);
+            }
+        }
+    }
+}
+
+impl Call for Product {
+    /// Takes the four matrices and a workspace.
+    unsafe fn run(&self, addresses: &[u64], stream: CUstream) -> Result<()> {
+        let [a, b, addend, out, workspace] =
+            [0, 1, 2, 3, 4].map(|at| without_provenance_mut::<c_void>(addresses[at] as usize));
+        static SINGLES: [f32; 2] = [0.0, 1.0];
+        static DOUBLES: [f64; 2] = [0.0, 1.0];
+        let is_whole = matches!(self.problem.addend, Addend::Whole(_));
+        let scale = |is_one: bool| -> *const c_void {
+            match self.problem.dtype {
+                DType::F64 => from_ref(&DOUBLES[usize::from(is_one)]).cast(),
+                _ => from_ref(&SINGLES[usize::from(is_one)]).cast(),
+            }
+        };
+        let (library, product, layouts) =
+            (self.library, self.description.0, self.layouts.map(|layout| layout.0));
+        // SAFETY: the caller vouches for the addresses, and holds the stream's lock, so nothing else
+        // uses the description.
+        let status = unsafe {
+            if self.problem.addend == Addend::Bias {
+                let is_set = set!(
+                    library.cublasLtMatmulDescSetAttribute,
+                    product,
+                    CUBLASLT_MATMUL_DESC_BIAS_POINTER,
+                    addend
+                );
+                ensure!(is_set.is_some(), Runtime, "device \"cuda\": cuBLASLt refused a bias");
+            }
+            (library.cublasLtMatmul)(
+                self.handle.0,
+                product,
+                scale(true),
+                a,
+                layouts[0],
+                b,
+                layouts[1],
+                scale(is_whole),
+                if is_whole { addend } else { out },
+                layouts[2],
+                out,
+                layouts[3],
+                &self.choice.algo,
+                workspace,
+                self.choice.workspaceSize,
+                stream,
+            )
+        };
+        ensure!(
+            status == 0,
+            Runtime,
+            "device \"cuda\": cuBLASLt failed with status {status} on {:?}",
+            self.problem
+        );
+        Ok(())
+    }
+
+    fn can_be_in_a_graph(&self) -> bool {
+        true
+    }
+}
+
+/// A product, with the binding and the first byte of each matrix.
+struct Placed {
+    card: Arc<Card>,
+    product: Arc<Product>,
+    places: [(usize, usize); 4],
+}
+
+impl Program for Placed {
+    fn launch(&self, bindings: &[Binding<'_>], _: &[u64]) -> Result<()> {
+        let mut addresses = SmallVec::<[u64; 5]>::new();
+        for (binding, start) in self.places {
+            addresses.push(address_of(bindings[binding].buffer)? + start as u64);
+        }
+        let bytes = self.product.choice.workspaceSize;
+        let workspace = (bytes > 0).then(|| self.card.allocate(bytes)).transpose()?;
+        addresses.push(workspace.as_ref().map_or(0, |workspace| workspace.address()));
+        lock(&self.card.stream).push(Action::Call(self.product.clone()), &addresses, &[]);
+        Ok(())
+    }
+}

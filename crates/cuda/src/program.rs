@@ -1,0 +1,111 @@
+//! A step as our own kernels, ready to be launched on any buffers of the same sizes.
+
+use std::ptr::null_mut;
+use std::sync::Arc;
+
+use cudarc::driver::sys::{self, CUfunction, CUmodule};
+use rushlight_codegen::{Dispatch, Lowered, Memory, Shader};
+use rushlight_ir::{Binding, Program, Result};
+use rushlight_kernel_cache::{Requested, lock, prints_source};
+use smallvec::SmallVec;
+
+use crate::backend::Card;
+use crate::driver::{Context, Handle, call};
+use crate::memory::address_of;
+use crate::stream::Action;
+
+/// A loaded kernel.
+pub(crate) struct Function {
+    pub raw: Handle<CUfunction>,
+    pub threads: u32,
+    module: Handle<CUmodule>,
+    context: Context,
+}
+
+impl Drop for Function {
+    fn drop(&mut self) {
+        let _entered = self.context.enter();
+        // SAFETY: nothing can launch it any more, and what was launched is waited for.
+        unsafe {
+            let _ = sys::cuCtxSynchronize();
+            let _ = sys::cuModuleUnload(self.module.0);
+        }
+    }
+}
+
+impl Card {
+    fn compile(&self, shader: &Shader) -> Result<Arc<Function>> {
+        let source = shader.cuda_source(&self.target)?;
+        if prints_source() {
+            eprintln!("{}", source.text);
+        }
+        let key =
+            format!("NVRTC {:?} {}\n{}", self.nvrtc.version, self.nvrtc.architecture, source.text);
+        let image = match self.disk.as_ref().and_then(|disk| disk.load(&key)) {
+            Some(image) => image,
+            None => {
+                let image = self.nvrtc.compile(&source.text)?;
+                self.disk.iter().for_each(|disk| disk.store(&key, &image));
+                image
+            }
+        };
+        let (_entered, mut module, mut raw) = (self.context.enter()?, null_mut(), null_mut());
+        // SAFETY: the image is NVRTC's, and the pointers are to locals.
+        unsafe {
+            if call!(cuModuleLoadData(&mut module, image.as_ptr().cast())).is_err() {
+                // Idle buffers may have left no room for code.
+                self.empty_cache()?;
+                call!(cuModuleLoadData(&mut module, image.as_ptr().cast()))?;
+            }
+            call!(cuModuleGetFunction(&mut raw, module, c"shader".as_ptr()))?;
+        }
+        let (raw, module) = (Handle(raw), Handle(module));
+        Ok(Arc::new(Function { raw, threads: source.threads, module, context: self.context }))
+    }
+}
+
+pub(crate) struct Kernels {
+    card: Arc<Card>,
+    dispatches: Vec<(Requested<Arc<Function>>, Dispatch)>,
+    scratch: Vec<usize>,
+}
+
+impl Kernels {
+    pub fn new(card: &Arc<Card>, lowered: Lowered) -> Self {
+        let request =
+            |dispatch: Dispatch| (card.compiler.request(dispatch.shader.clone()), dispatch);
+        let dispatches = lowered.dispatches.into_iter().map(request).collect();
+        Self { card: card.clone(), dispatches, scratch: lowered.scratch }
+    }
+}
+
+impl Program for Kernels {
+    fn launch(&self, bindings: &[Binding<'_>], scalars: &[u64]) -> Result<()> {
+        let card = &self.card;
+        // Freed on return: whatever reuses it is behind these kernels in the stream.
+        let scratch = self.scratch.iter().map(|&bytes| card.allocate(bytes));
+        let scratch = scratch.collect::<Result<SmallVec<[_; 2]>>>()?;
+        for (requested, dispatch) in &self.dispatches {
+            let function = card.compiler.get(requested, |shader| card.compile(shader))?.clone();
+            let mut stream = lock(&card.stream);
+            let mut addresses = SmallVec::<[u64; 16]>::new();
+            for window in &dispatch.windows {
+                let base = match window.memory {
+                    Memory::Step(index) => address_of(bindings[index].buffer)?,
+                    Memory::Scratch(index) => scratch[index].address(),
+                    Memory::Fault => card.fault,
+                };
+                stream.may_have_faulted |= window.memory == Memory::Fault;
+                addresses.push(base + window.start as u64);
+            }
+            let action =
+                Action::Kernel { function, groups: dispatch.groups, addresses: addresses.len() };
+            Dispatch::fill_in(
+                &dispatch.scalars,
+                scalars,
+                stream.push(action, &addresses, &dispatch.words),
+            );
+        }
+        Ok(())
+    }
+}
