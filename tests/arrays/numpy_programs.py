@@ -112,6 +112,10 @@ P = np.polynomial.polynomial; np.sort(np.roots([0, 1, -3, 2, 0])), np.sort(np.ro
 np.polydiv(v, n), np.polydiv(n, v), np.polyfit(v, np.sin(v), 2, cov=True), np.polyfit(v, np.sin(v), 1, full=True)[:4], np.polyfit(a[0], a.T, 1, w=n + 1, cov="unscaled")
 p = np.poly1d([0, 1, -3, 2]); q = p * p - 2 * p + [1, 5]; p(a), q.c, q.order, (q / p)[1].c, (p / 2).c, p(q).c, (p**3).c, q.deriv(2).c, p.integ(2, 3).c, p[2], p[7], str(q), repr(p), np.sort(p.r), np.poly1d(v, True).c
 """
+AGREE["conveniences"] = """
+np.piecewise(a, [a < 0, a > 1], [lambda x: -x, 7, np.exp]), np.piecewise(v, v > 0, [1]), np.piecewise(v[0], [v[0] > 9], [1, 2]), np.spacing(s) * 1e9, np.real_if_close(z * 1e-20 + 1), np.real_if_close(z), np.sort_complex(z)
+np.packbits(m), np.packbits(k, 0, "little"), np.unpackbits(u, 1, 11), np.unpackbits(u, count=-3, bitorder="little"), np.apply_over_axes(np.sum, c, [0, 2]), np.array_equiv(n, [n, n]), np.array_equiv(n, v), list(np.ndenumerate(m)), np.array2string(k)
+"""
 _BASES = (
     "polynomial poly, chebyshev cheb, legendre leg, laguerre lag, hermite herm, hermite_e herme"
 )

@@ -126,6 +126,15 @@ def test_array_code_fuses(default_device):
         ("lognormal", (0, 0.5), scipy.stats.lognorm(0.5)),
         ("exponential", (2,), scipy.stats.expon(0, 2)),
         ("laplace", (1, 2), scipy.stats.laplace(1, 2)),
+        ("gumbel", (1, 2), scipy.stats.gumbel_r(1, 2)),
+        ("logistic", (1, 2), scipy.stats.logistic(1, 2)),
+        ("rayleigh", (2,), scipy.stats.rayleigh(0, 2)),
+        ("weibull", (0.7,), scipy.stats.weibull_min(0.7)),
+        ("pareto", (3,), scipy.stats.lomax(3)),
+        ("power", (3,), scipy.stats.powerlaw(3)),
+        ("triangular", (1, 2, 5), scipy.stats.triang(0.25, 1, 4)),
+        ("f", (3, 7), scipy.stats.f(3, 7)),
+        ("negative_binomial", (3, 0.4), scipy.stats.nbinom(3, 0.4)),
         ("standard_cauchy", (), scipy.stats.cauchy()),
         ("gamma", (0.5, 2), scipy.stats.gamma(0.5, 0, 2)),
         ("beta", (2, 3), scipy.stats.beta(2, 3)),
@@ -154,6 +163,10 @@ def test_sampling_and_seeding(default_device):
     assert len(np.unique(np.random.choice(deck, 15, replace=False))) == 15
     assert abs(np.random.choice([0, 1], 2000, p=[0.2, 0.8]).mean() - 0.8) < 0.04
     assert np.random.multinomial(50, [0.5, 0.5, 0], 3).sum(1).tolist() == [50] * 3
+    first, second = np.random.default_rng(0).spawn(2)
+    rows = first.permuted(np.tile(np.arange(20), (2, 1)), axis=1)
+    assert (rows[0] != rows[1]).any() and (np.sort(rows) == np.arange(20)).all()
+    assert first.random() != second.random()
     assert np.random.randint([1, 10], [2, 11]).tolist() == [1, 10]
     with pytest.raises(ValueError, match="larger sample"):
         np.random.choice(3, 4, replace=False)

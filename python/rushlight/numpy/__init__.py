@@ -6,15 +6,17 @@ import typing as _typing
 
 from numpy import bool_ as bool_
 from numpy import (
-    complex64, complex128, complexfloating, double, dtype, e, errstate, euler_gamma, exceptions,
-    float16, float32, float64, floating, generic, index_exp, inexact, inf, int8, int16, int32,
-    int64, int_, integer, intp, issubdtype, nan, ndindex, newaxis, number, pi, printoptions,
-    promote_types, s_, set_printoptions, seterr, signedinteger, single, uint8, uint16,
-    uint32, uint64, unsignedinteger,
+    False_, True_, binary_repr, byte, cdouble, complex128, complex64, complexfloating, csingle,
+    double, dtype, e, errstate, euler_gamma, exceptions, float16, float32, float64, floating,
+    generic, get_printoptions, geterr, half, index_exp, inexact, inf, int16, int32, int64, int8,
+    int_, intc, integer, intp, issubdtype, iterable, longlong, nan, ndindex, newaxis, number, pi,
+    printoptions, promote_types, s_, set_printoptions, seterr, short, signedinteger, single, ubyte,
+    uint, uint16, uint32, uint64, uint8, uintc, uintp, ulonglong, unsignedinteger, ushort,
 )  # fmt: skip
 
 from rushlight.numpy import _methods, fft, lib, linalg, polynomial, random
 from rushlight.numpy._array import ndarray, set_default_device
+from rushlight.numpy._conveniences import *
 from rushlight.numpy._creation import *
 from rushlight.numpy._elementwise import *
 from rushlight.numpy._host import *
@@ -37,8 +39,8 @@ _methods.install(globals())
 if not _typing.TYPE_CHECKING:
 
     def __getattr__(name: str) -> _typing.Any:
-        if name == "testing":  # It is slow to import.
-            return __import__("numpy.testing").testing
+        if name in ("testing", "typing"):  # They are slow to import.
+            return getattr(__import__(f"numpy.{name}"), name)
         raise AttributeError(
             f"module {__name__!r} has no attribute {name!r}: Rushlight lacks numpy.{name}"
         )

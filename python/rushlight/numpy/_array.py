@@ -129,6 +129,9 @@ class ndarray:
     def tobytes(self, order: Any = "C") -> bytes:
         return bytes(self.to_numpy().tobytes(order))
 
+    def tofile(self, fid: Any, sep: str = "", format: str = "%s") -> None:
+        self.to_numpy().tofile(fid, sep, format)
+
     def item(self, *place: Any) -> Any:
         if len(place) == 1 and not isinstance(place[0], tuple):
             return self._tensor.flatten()[place].item()

@@ -1,4 +1,4 @@
-"""What runs on the host, in NumPy itself: files, and Python functions of single elements."""
+"""What runs on the host, in NumPy itself: files, text, and Python functions of single elements."""
 
 import functools
 from typing import Any
@@ -9,6 +9,9 @@ from rushlight._tree import tree_map
 from rushlight.numpy._array import ndarray, to_tensor, wrap
 
 __all__ = [
+    "array2string",
+    "array_str",
+    "fromfile",
     "genfromtxt",
     "load",
     "loadtxt",
@@ -45,6 +48,8 @@ def _hosted(function: Any) -> Any:
 
 
 load, loadtxt, genfromtxt = map(_hosted, (numpy.load, numpy.loadtxt, numpy.genfromtxt))
+fromfile, array2string = _hosted(numpy.fromfile), _hosted(numpy.array2string)
+array_str = _hosted(numpy.array_str)
 save, savetxt = _hosted(numpy.save), _hosted(numpy.savetxt)
 savez, savez_compressed = _hosted(numpy.savez), _hosted(numpy.savez_compressed)
 

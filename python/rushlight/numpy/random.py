@@ -99,6 +99,64 @@ class Generator:
         first, second = (to_tensor(self.exponential(blank.zero_() + scale)) for _ in range(2))
         return first - second + loc
 
+    def _waits(self, size: Any, *parameters: Any) -> tuple[Any, ...]:
+        """Standard exponential draws above zero, and the parameters; the last is a size."""
+        blank, *found = self._blank(size, *parameters)
+        _require(found[-1] >= 0, "a scale or a shape is negative")
+        waits = blank.exponential_(generator=self._stream)
+        return waits.clamp_min(rl.finfo(waits.dtype).tiny), *found
+
+    @public
+    def gumbel(self, loc: Any = 0.0, scale: Any = 1.0, size: Any = None) -> Any:
+        waits, loc, scale = self._waits(size, loc, scale)
+        return loc - scale * waits.log()
+
+    @public
+    def logistic(self, loc: Any = 0.0, scale: Any = 1.0, size: Any = None) -> Any:
+        waits, loc, scale = self._waits(size, loc, scale)
+        return loc + scale * waits.expm1().log()
+
+    @public
+    def rayleigh(self, scale: Any = 1.0, size: Any = None) -> Any:
+        waits, scale = self._waits(size, scale)
+        return scale * (2 * waits).sqrt()
+
+    @public
+    def weibull(self, a: Any, size: Any = None) -> Any:
+        waits, a = self._waits(size, a)
+        return (waits.log() / a).exp() * (a != 0)
+
+    @public
+    def pareto(self, a: Any, size: Any = None) -> Any:
+        waits, a = self._waits(size, a)
+        return (waits / a).expm1()
+
+    @public
+    def power(self, a: Any, size: Any = None) -> Any:
+        waits, a = self._waits(size, a)
+        return (-waits / a).exp()
+
+    @public
+    def triangular(self, left: Any, mode: Any, right: Any, size: Any = None) -> Any:
+        blank, left, mode, right = self._blank(size, left, mode, right)
+        _require((left <= mode) & (mode <= right) & (left < right), "needs left <= mode <= right")
+        share, width = blank.uniform_(generator=self._stream), right - left
+        rising = left + (share * width * (mode - left)).sqrt()
+        falling = right - ((1 - share) * width * (right - mode)).sqrt()
+        return rising.where(share * width <= mode - left, falling)
+
+    @public
+    def f(self, dfnum: Any, dfden: Any, size: Any = None) -> Any:
+        blank, *freedoms = self._blank(size, dfnum, dfden)
+        above, below = (to_tensor(self.chisquare(df, blank.shape)) / df for df in freedoms)
+        return above / below
+
+    @public
+    def negative_binomial(self, n: Any, p: Any, size: Any = None) -> Any:
+        blank, n, p = self._blank(size, n, p)
+        _require((n > 0) & (p > 0) & (p <= 1), "n <= 0, or p is not in (0, 1]")
+        return self.poisson(self.gamma(n, (1 - p) / p, blank.shape))
+
     @public
     def standard_cauchy(self, size: Any = None) -> Any:
         return self._blank(size)[0].cauchy_(generator=self._stream)
@@ -196,6 +254,16 @@ class Generator:
         order = rl.randperm(tensor.shape[axis], generator=self._stream, device=tensor.device)
         return tensor.index_select(axis, order)
 
+    @public
+    def permuted(self, x: Any, *, axis: Any = None) -> Any:
+        tensor, axis = along(x, axis)
+        keys = rl.empty_like(tensor, dtype=rl.int64).random_(generator=self._stream)
+        return tensor.gather(axis, keys.argsort(axis)).view(to_tensor(x).shape)
+
+    def spawn(self, n_children: int) -> list["Generator"]:
+        """Independent streams, which this one's seed decides."""
+        return [Generator(words) for words in self.integers(2**32, size=(n_children, 4)).tolist()]
+
     def shuffle(self, x: Any, axis: int = 0) -> None:
         if isinstance(x, ndarray | Tensor):
             to_tensor(x).copy_(to_tensor(self.permutation(x, axis)))
@@ -268,7 +336,7 @@ def default_rng(seed: Any = None) -> Generator:
 _global = RandomState()
 seed, get_state, set_state = _global.seed, _global.get_state, _global.set_state
 rand, randn, randint = _global.rand, _global.randn, _global.randint
-random = random_sample = _global.random
+random = random_sample = sample = ranf = _global.random
 uniform, normal, lognormal = _global.uniform, _global.normal, _global.lognormal
 standard_normal, standard_cauchy = _global.standard_normal, _global.standard_cauchy
 exponential, standard_exponential = _global.exponential, _global.standard_exponential
@@ -276,5 +344,8 @@ gamma, standard_gamma, standard_t = _global.gamma, _global.standard_gamma, _glob
 beta, chisquare, dirichlet = _global.beta, _global.chisquare, _global.dirichlet
 laplace, geometric, poisson = _global.laplace, _global.geometric, _global.poisson
 binomial, multinomial = _global.binomial, _global.multinomial
+gumbel, logistic, rayleigh = _global.gumbel, _global.logistic, _global.rayleigh
+weibull, pareto, power = _global.weibull, _global.pareto, _global.power
+triangular, f, negative_binomial = _global.triangular, _global.f, _global.negative_binomial
 multivariate_normal = _global.multivariate_normal
 choice, permutation, shuffle = _global.choice, _global.permutation, _global.shuffle
