@@ -12,12 +12,13 @@ export PYO3_PYTHON := $(BIN)/python
 export PYO3_BUILD_EXTENSION_MODULE := 1
 
 .PHONY: demo test generate lint build dist bench tools data adapter mpi
+.PHONY: conformance conformance-score conformance-test
 .PHONY: js js-test js-lint js-dist js-bench js-tools browser
 
 demo: build data
 	$(RUN) -m rushlight examples/fashion_mnist.py
 
-test: build data adapter mpi lint js-test
+test: build data adapter mpi lint js-test conformance-test
 	cargo test --release --locked --workspace
 	@# The software adapter spends most of these tests optimising shaders that run once.
 	GALLIVM_PERF=nopt $(RUN) -m pytest -q -n auto --maxprocesses 4
@@ -47,6 +48,30 @@ dist: tools js-dist
 bench: build
 	$(RUN) benchmarks/compare.py --reference "$(REFERENCE)" --product "$(BIN)/python -m rushlight" \
 		--rounds 5 $(ARGS)
+
+# PyTorch's own test databases: see docs/conformance.md.
+DEVICE ?= cpu
+TORCH_VERSION := 2.14.1
+RECORDER := $(addprefix conformance/,cases.py compare.py databases.py programs.py record.py rules.py)
+RECORD := $(CACHE)/conformance/$(TORCH_VERSION)-$(firstword $(shell cat $(RECORDER) | cksum))
+replay = GALLIVM_PERF=nopt $(RUN) conformance/replay.py $(RECORD) --device $(1) \
+	$(if $(filter cpu,$(1)),,--dtypes float32) --jobs $$(getconf _NPROCESSORS_ONLN)
+
+conformance: build $(RECORD)/index.json
+	$(call replay,$(DEVICE)) --hold conformance/scores/$(DEVICE).json $(ARGS)
+
+conformance-score: build $(RECORD)/index.json
+	$(call replay,$(DEVICE)) --score conformance/scores/$(DEVICE).json --hardware "$(HARDWARE)"
+	$(RUN) conformance/report.py
+
+conformance-test: build adapter $(RECORD)/index.json
+	$(call replay,cpu) --hold conformance/scores/cpu.json
+	$(call replay,webgpu) --hold conformance/scores/webgpu.json --checks forward --most-cases 1
+
+$(RECORD)/index.json:
+	scripts/install-pytorch $(CACHE)/pytorch-$(TORCH_VERSION) $(TORCH_VERSION) $(PYTHON)
+	rm -rf $(CACHE)/conformance
+	$(CACHE)/pytorch-$(TORCH_VERSION)/bin/python conformance/record.py --out $(RECORD) >/dev/null
 
 # The npm package, in js/: both wasm modules, the native one, and the code generated from their tables.
 js: build js-tools
