@@ -89,6 +89,26 @@ def test_incomplete_gamma(device, dtype):
     check(rl.igammac, lambda a, x: mp.gammainc(a, x, mp.inf, True), [a, x], device, dtype)
 
 
+def test_incomplete_gamma_of_huge_shapes(device):
+    a = np.repeat(np.float32([1e4, 1e6, 1e9, 1e12, 1e20]), 5)
+    x = a + np.sqrt(a) * np.tile(np.float32([-3, -1, 0, 0.5, 2]), 5)
+    got = rl.igamma(rl.tensor(a, device=device), rl.tensor(x, device=device)).cpu()
+    assert_allclose(got, scipy.special.gammainc(a.astype(float), x.astype(float)), rtol=2e-5)
+
+
+@pytest.mark.parametrize("name", ["exp", "tan", "tanh", "arctan", "arctanh"])
+def test_complex_functions_far_from_zero(name, device):
+    z = np.complex64([complex(x, y) for x in (-np.inf, np.inf) for y in (-np.inf, np.inf)])
+    z = np.append(z, np.complex64([3e4 + 2j, -5 + 7e3j]) if "arc" in name else z[:0])
+    got = getattr(rl, name)(rl.tensor(z, device=device)).cpu().numpy()
+    with np.errstate(invalid="ignore"):
+        expected = getattr(np, name)(z.astype(complex))
+    is_finite = np.isfinite(expected)
+    assert (np.isfinite(got) == is_finite).all()
+    assert_allclose(got[is_finite].real, expected[is_finite].real, rtol=1e-5)
+    assert_allclose(got[is_finite].imag, expected[is_finite].imag, rtol=1e-5)
+
+
 @pytest.mark.parametrize("name", "gammaln erfcx ndtr log_ndtr ndtri entr i0e i1e".split())
 def test_edges(name, device):
     x = np.array([0, 1, -1, -2, np.inf, np.nan, 1e30], np.float32)

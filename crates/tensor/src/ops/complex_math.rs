@@ -70,6 +70,11 @@ pub(super) fn select(
     join(condition.choose(&z.real()?, &w.real()?), condition.choose(&z.imag()?, &w.imag()?))
 }
 
+/// An angle, with 0 for one that is not finite where the result has a limit whatever the angle.
+fn settled(angle: &Tensor, has_limit: &Tensor) -> Result<Tensor> {
+    has_limit.logical_and(&angle.isfinite()?.logical_not()?)?.choose(0, angle)
+}
+
 pub(super) fn unary(op: &str, unary: UnaryOp, z: &Tensor) -> Result<Tensor> {
     let (x, y) = z.parts()?;
     match unary {
@@ -82,7 +87,7 @@ pub(super) fn unary(op: &str, unary: UnaryOp, z: &Tensor) -> Result<Tensor> {
         }
         UnaryOp::Rsqrt => z.sqrt()?.reciprocal(),
         UnaryOp::Exp => {
-            let size = x.exp()?;
+            let (size, y) = (x.exp()?, settled(&y, &x.eq(f64::NEG_INFINITY)?)?);
             join(size.mul(&y.cos()?), y.eq(0)?.choose(&y, &size.mul(&y.sin()?)?))
         }
         UnaryOp::Exp2 => join(x.mul(LN_2), y.mul(LN_2))?.exp(),
@@ -102,7 +107,7 @@ pub(super) fn unary(op: &str, unary: UnaryOp, z: &Tensor) -> Result<Tensor> {
         UnaryOp::Tan => rotated(z, Tensor::tanh),
         UnaryOp::Tanh => {
             // The addition formula, with 1 - tanh² taken as sech² so that it does not cancel.
-            let (s, t) = (x.tanh()?, y.tan()?);
+            let (s, t) = (x.tanh()?, settled(&y, &x.isinf()?)?.tan()?);
             let scale = s.mul(&t)?.square()?.add(1)?;
             join(s.mul(&t.square()?.add(1)?)?.div(&scale), t.div(&x.cosh()?.square()?)?.div(&scale))
         }
@@ -129,8 +134,13 @@ pub(super) fn acosh(z: &Tensor) -> Result<Tensor> {
 }
 
 pub(super) fn atanh(z: &Tensor) -> Result<Tensor> {
-    let (x, y) = z.log1p()?.sub(&z.neg()?.log1p()?)?.parts()?;
-    join(x.mul(0.5), y.mul(0.5))
+    let (near, angle) = z.log1p()?.sub(&z.neg()?.log1p()?)?.parts()?;
+    // Far out, the real parts of the two logarithms cancel.
+    let (x, y) = z.parts()?;
+    let distance = x.abs()?.sub(1)?.hypot(&y)?;
+    let ratio = distance.isinf()?.choose(0, &x.abs()?.div(&distance)?.div(&distance)?)?;
+    let far = ratio.mul(4)?.log1p()?.mul(0.25)?.copysign(&x)?;
+    join(distance.gt(1)?.choose(&far, &near.mul(0.5)?), angle.mul(0.5))
 }
 
 /// `z * i` or `z * -i`, by `sign`; unlike a product it keeps signed zeros and infinities.

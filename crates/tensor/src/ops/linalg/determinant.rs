@@ -45,6 +45,9 @@ impl Tensor {
     /// The determinant.
     pub fn det(&self) -> Result<Tensor> {
         check_square("linalg.det", self)?;
+        if self.sides() == [1, 1] {
+            return self.squeeze([-2, -1])?.copy();
+        }
         determinant(self, &Lu::of(self, true)?.0)
     }
 

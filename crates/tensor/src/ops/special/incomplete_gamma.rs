@@ -10,11 +10,21 @@ use crate::prelude::*;
 
 const SERIES_END: f64 = 1.5;
 
+/// `exp(u) - 1 - u`, given that difference, which cancels for a small `u`.
+fn beyond_tangent(u: &Term, difference: Term) -> Term {
+    let last = if u.is_double() { 10 } else { 6 };
+    let nested =
+        (3..last).rev().fold(u / f64::from(last) + 1.0, |sum, n| sum * u / f64::from(n) + 1.0);
+    difference.unless(&u.abs().lt(0.1), nested * u.square() * 0.5)
+}
+
 /// `log(x^a exp(-x) / gamma(a))`, without the cancellation of its three terms at large `a`.
 pub fn log_weight(a: &Term, x: &Term) -> Term {
     let excess = (x - a) / a;
     let log_ratio = excess.log1p().unless(&excess.lt(-0.5), x.log() - a.log());
-    let large = (a / TAU).log() * 0.5 - a * (excess - log_ratio) - stirling_error(a);
+    let large = (a / TAU).log() * 0.5
+        - a * beyond_tangent(&log_ratio, excess - &log_ratio)
+        - stirling_error(a);
     large.unless(&a.lt(3.0), a * x.log() - x - lgamma_right(a))
 }
 
@@ -52,7 +62,8 @@ impl Tail {
         let reach = reach.unless(&is_upper, reach.log1p()).min(cutoff / &gap);
         let along = |term: &Term| term.map(|term| term.unsqueeze(-1));
         let nodes = along(&(-&reach).unless(&is_upper, &reach)) * table(&nodes);
-        let exponent = along(&gap) * nodes.abs() + along(x) * (nodes.expm1() - &nodes);
+        let exponent =
+            along(&gap) * nodes.abs() + along(x) * beyond_tangent(&nodes, nodes.expm1() - &nodes);
         Self { is_upper, nodes, terms: (-exponent).exp() * table(&weights) * along(&reach) }
     }
 }
