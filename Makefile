@@ -19,7 +19,8 @@ demo: build data
 	$(RUN) -m rushlight examples/fashion_mnist.py
 
 test: build data adapter mpi lint js-test conformance-test
-	cargo test --release --locked --workspace
+	CUDA_HOME=$$(echo $(CACHE)/venv/lib/python3*/site-packages/nvidia/cu13) \
+		cargo test --release --locked --workspace
 	@# The software adapter spends most of these tests optimising shaders that run once.
 	GALLIVM_PERF=nopt $(RUN) -m pytest -q -n auto --maxprocesses 4
 

@@ -79,7 +79,7 @@ def test_convolutions_use_tf32_just_when_allowed(allowed, stride, monkeypatch):
         assert low < error(got, want) < high
 
 
-@pytest.mark.parametrize("dtype", [rl.float16, rl.bfloat16], ids=str)
+@pytest.mark.parametrize("dtype", [rl.float16, rl.bfloat16, rl.float32], ids=str)
 @pytest.mark.parametrize(
     "queries, keys, key_width, value_width, hiding",
     [
@@ -90,9 +90,10 @@ def test_convolutions_use_tf32_just_when_allowed(allowed, stride, monkeypatch):
         (1, 100, 128, 128, None),
         (67, 45, 80, 40, "mask"),
         (20, 30, 12, 20, "mask"),
+        (20, 30, 7, 19, None),
     ],
 )
-def test_attention_on_halves(dtype, queries, keys, key_width, value_width, hiding):
+def test_attention_on_tensor_cores(dtype, queries, keys, key_width, value_width, hiding):
     sides = (queries, key_width), (keys, key_width), (keys, value_width), (queries, value_width)
     operands = [
         normal(2, rows, 2, width, dtype=dtype, seed=seed).transpose(1, 2)

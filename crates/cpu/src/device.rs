@@ -30,6 +30,7 @@ impl Cpu {
             min_parallel_rows: 1,
             max_serial_row: usize::MAX,
             max_tensor_bytes: pool::largest_possible(),
+            runs_beside_host: false,
         };
         Self { isa: Isa::widest(), limits, pool: Arc::default() }
     }

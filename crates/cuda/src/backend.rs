@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
-use rushlight_codegen::{FAULT_BYTES, RESERVED_BINDINGS, Shader, Target};
+use rushlight_codegen::{FAULT_BYTES, RESERVED_BINDINGS, Target};
 use rushlight_ir::{
     Backend, Buffer, Counters, Limits, Mark, Program, Reading, Result, Routine, Step,
 };
@@ -15,7 +15,7 @@ use crate::heap::Heap;
 use crate::marks::Moment;
 use crate::memory::address_of;
 use crate::nvrtc::Nvrtc;
-use crate::program::{Function, Kernels};
+use crate::program::{Kernels, Loader};
 use crate::solver::{self, Solver};
 use crate::stream::Stream;
 use crate::transfer::Staging;
@@ -27,10 +27,7 @@ pub struct Cuda(Arc<Card>);
 pub(crate) struct Card {
     pub info: CardInfo,
     pub context: Context,
-    pub target: Target,
-    pub nvrtc: Nvrtc,
-    pub compiler: Compiler<Shader, Arc<Function>>,
-    pub disk: Option<Disk>,
+    pub loader: Arc<Loader>,
     pub heap: Mutex<Heap>,
     pub stream: Mutex<Stream>,
     pub staging: Staging,
@@ -78,19 +75,24 @@ impl Cuda {
             min_parallel_rows: 512,
             max_serial_row: 16384,
             max_tensor_bytes: info.total_bytes,
+            runs_beside_host: true,
         };
-        let card = Card {
-            stream: Mutex::new(Stream::new(context)?),
+        let loader = Arc::new(Loader {
             compiler: Compiler::default(),
+            target,
+            context,
+            nvrtc,
             disk: Disk::of_user(),
+        });
+        let card = Card {
+            stream: Mutex::new(Stream::new(loader.clone())?),
             heap: Mutex::default(),
             staging: Staging::default(),
             blas: Blas::default(),
             solver: Solver::default(),
             info,
             context,
-            target,
-            nvrtc,
+            loader,
             fault,
             limits,
         };
@@ -103,9 +105,10 @@ impl Cuda {
         self.0.free_bytes()
     }
 
-    /// The `CUstream` on which all its work runs.
-    pub fn raw_stream(&self) -> usize {
-        lock(&self.0.stream).raw.0.expose_provenance()
+    /// The `CUstream` on which all its work runs. What was launched has been started on it.
+    pub fn raw_stream(&self) -> Result<usize> {
+        let mut stream = lock(&self.0.stream);
+        stream.submit().map(|()| stream.raw.0.expose_provenance())
     }
 }
 
@@ -115,7 +118,7 @@ impl Card {
         step: &Step,
         buffer_bytes: &[usize],
     ) -> Option<Arc<dyn Program>> {
-        let lowered = rushlight_codegen::lower(step, buffer_bytes, &self.target)?;
+        let lowered = rushlight_codegen::lower(step, buffer_bytes, &self.loader.target)?;
         Some(Arc::new(Kernels::new(self, lowered)))
     }
 }
@@ -150,7 +153,7 @@ impl Backend for Cuda {
     }
 
     fn submit(&self) -> Result<()> {
-        lock(&self.0.stream).submit()
+        lock(&self.0.stream).submit_if_compiled()
     }
 
     fn read(&self, buffer: &dyn Buffer, range: Range<usize>) -> Reading {
@@ -172,7 +175,7 @@ impl Backend for Cuda {
 
     fn counters(&self) -> Counters {
         Counters {
-            compiles: self.0.compiler.compiles(),
+            compiles: self.0.loader.compiler.compiles(),
             reserved_bytes: lock(&self.0.heap).reserved_bytes(),
         }
     }

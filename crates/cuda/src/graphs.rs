@@ -10,7 +10,8 @@ use cudarc::driver::sys::{self, CUgraph, CUgraphExec, CUgraphNode, CUstream};
 use rushlight_ir::{Result, ensure};
 use rushlight_kernel_cache::{Cache, lock};
 
-use crate::driver::{Context, Handle, call};
+use crate::driver::{Handle, call};
+use crate::program::Loader;
 use crate::stream::{Action, Batch, argument_pointers};
 
 /// A shorter batch starts as fast without a graph.
@@ -30,6 +31,7 @@ pub(crate) struct Graphs {
     known: Cache<Vec<u64>, Arc<Mutex<Known>>>,
     /// Not the card's own stream, which other libraries may be using meanwhile.
     capturing: Handle<CUstream>,
+    loader: Arc<Loader>,
     is_on: bool,
 }
 
@@ -53,9 +55,14 @@ fn signature(batch: &Batch) -> Option<Vec<u64>> {
 }
 
 impl Graphs {
-    pub fn new(context: Context) -> Result<Self> {
+    pub fn new(loader: Arc<Loader>) -> Result<Self> {
         let is_on = !std::env::var("RUSHLIGHT_CUDA_GRAPHS").is_ok_and(|value| value == "off");
-        Ok(Self { known: Cache::new(KEPT_BATCHES), capturing: context.new_stream()?, is_on })
+        Ok(Self {
+            known: Cache::new(KEPT_BATCHES),
+            capturing: loader.context.new_stream()?,
+            loader,
+            is_on,
+        })
     }
 
     /// Starts the batch if it has a graph, and says whether it did. The context must be current.
@@ -71,14 +78,13 @@ impl Graphs {
         let mut known = lock(&known);
         if let Known::Runs(runs) = *known {
             *known = match runs {
-                RUNS_BEFORE_A_GRAPH => {
-                    Graph::capture(batch, self.capturing.0).map_or(Known::Refused, Known::Graph)
-                }
+                RUNS_BEFORE_A_GRAPH => Graph::capture(batch, &self.loader, self.capturing.0)
+                    .map_or(Known::Refused, Known::Graph),
                 _ => Known::Runs(runs + 1),
             };
         }
         let Known::Graph(graph) = &mut *known else { return Ok(false) };
-        graph.launch(&batch.arguments, stream).map(|()| true)
+        graph.launch(&batch.arguments, &self.loader, stream).map(|()| true)
     }
 }
 
@@ -93,7 +99,7 @@ struct Graph {
 }
 
 impl Graph {
-    fn capture(batch: &Batch, stream: CUstream) -> Result<Self> {
+    fn capture(batch: &Batch, loader: &Loader, stream: CUstream) -> Result<Self> {
         let (template, ready) = (Handle(null_mut()), Handle(null_mut()));
         let mut graph = Self { template, ready, kernels: Vec::new(), batch: batch.clone() };
         // SAFETY: only this thread uses the stream, and the pointers are to `graph`'s fields.
@@ -104,7 +110,7 @@ impl Graph {
             ))?;
             let recorded =
                 batch.commands.iter().enumerate().try_for_each(|(index, (action, _))| {
-                    batch.start(index, stream)?;
+                    batch.start(index, loader, stream)?;
                     if let Action::Kernel { .. } = action {
                         graph.kernels.push((index, last_node(stream)?));
                     }
@@ -116,14 +122,15 @@ impl Graph {
         Ok(graph)
     }
 
-    fn launch(&mut self, arguments: &[u64], stream: CUstream) -> Result<()> {
+    fn launch(&mut self, arguments: &[u64], loader: &Loader, stream: CUstream) -> Result<()> {
         for &(index, node) in &self.kernels {
             let (action, part) = &self.batch.commands[index];
             let (old, new) = (&mut self.batch.arguments[part.clone()], &arguments[part.clone()]);
             if let Action::Kernel { function, groups, addresses } = action
                 && old != new
             {
-                let mut pointers = argument_pointers(new, *addresses);
+                let (function, mut pointers) =
+                    (loader.get(function)?, argument_pointers(new, *addresses));
                 let parameters = sys::CUDA_KERNEL_NODE_PARAMS {
                     func: function.raw.0,
                     gridDimX: groups[0],

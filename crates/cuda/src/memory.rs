@@ -4,12 +4,15 @@
 use std::any::Any;
 use std::sync::Arc;
 
-use rushlight_ir::{Buffer, ErrorKind, Result, error};
+use rushlight_ir::{Buffer, ErrorKind, Result, ensure, error};
 use rushlight_kernel_cache::lock;
 
 use crate::backend::Card;
 use crate::driver::call;
 use crate::heap::{Block, Heap};
+
+/// Left to the driver, which needs memory for kernels and graphs after the card has filled up.
+const ROOM_FOR_CODE: usize = 96 << 20;
 
 pub(crate) struct Allocation {
     block: Block,
@@ -60,7 +63,7 @@ impl Card {
     }
 
     /// Runs `work`, and if the card is full, again after giving back what is idle.
-    pub fn with_room<T>(&self, work: impl Fn() -> Result<T>) -> Result<T> {
+    fn with_room<T>(&self, work: impl Fn() -> Result<T>) -> Result<T> {
         match work() {
             Err(cause) if cause.kind() == ErrorKind::OutOfMemory => {
                 self.empty_cache().and_then(|()| work())
@@ -70,6 +73,8 @@ impl Card {
     }
 
     fn new_segment(&self, bytes: usize) -> Result<u64> {
+        let free = self.free_bytes()?;
+        ensure!(bytes.saturating_add(ROOM_FOR_CODE) <= free, OutOfMemory, "the card is full");
         let (_entered, mut address) = (self.context.enter()?, 0);
         // SAFETY: the pointer is to a local.
         unsafe { call!(cuMemAlloc_v2(&mut address, bytes)) }.map(|()| address)

@@ -4,14 +4,15 @@ use std::ptr::null_mut;
 use std::sync::Arc;
 
 use cudarc::driver::sys::{self, CUfunction, CUmodule};
-use rushlight_codegen::{Dispatch, Lowered, Memory, Shader};
+use rushlight_codegen::{Dispatch, Lowered, Memory, Shader, Target};
 use rushlight_ir::{Binding, Program, Result};
-use rushlight_kernel_cache::{Requested, lock, prints_source};
+use rushlight_kernel_cache::{Compiler, Disk, Requested, lock, prints_source};
 use smallvec::SmallVec;
 
 use crate::backend::Card;
 use crate::driver::{Context, Handle, call};
 use crate::memory::address_of;
+use crate::nvrtc::Nvrtc;
 use crate::stream::Action;
 
 /// A loaded kernel.
@@ -33,8 +34,21 @@ impl Drop for Function {
     }
 }
 
-impl Card {
-    fn compile(&self, shader: &Shader) -> Result<Arc<Function>> {
+/// Turns shaders into loaded kernels.
+pub(crate) struct Loader {
+    pub compiler: Compiler<Shader, Function>,
+    pub target: Target,
+    pub context: Context,
+    pub nvrtc: Nvrtc,
+    pub disk: Option<Disk>,
+}
+
+impl Loader {
+    pub fn get<'a>(&self, requested: &'a Requested<Function>) -> Result<&'a Function> {
+        self.compiler.get(requested, |shader| self.compile(shader))
+    }
+
+    fn compile(&self, shader: &Shader) -> Result<Function> {
         let source = shader.cuda_source(&self.target)?;
         if prints_source() {
             eprintln!("{}", source.text);
@@ -52,28 +66,24 @@ impl Card {
         let (_entered, mut module, mut raw) = (self.context.enter()?, null_mut(), null_mut());
         // SAFETY: the image is NVRTC's, and the pointers are to locals.
         unsafe {
-            if call!(cuModuleLoadData(&mut module, image.as_ptr().cast())).is_err() {
-                // Idle buffers may have left no room for code.
-                self.empty_cache()?;
-                call!(cuModuleLoadData(&mut module, image.as_ptr().cast()))?;
-            }
+            call!(cuModuleLoadData(&mut module, image.as_ptr().cast()))?;
             call!(cuModuleGetFunction(&mut raw, module, c"shader".as_ptr()))?;
         }
         let (raw, module) = (Handle(raw), Handle(module));
-        Ok(Arc::new(Function { raw, threads: source.threads, module, context: self.context }))
+        Ok(Function { raw, threads: source.threads, module, context: self.context })
     }
 }
 
 pub(crate) struct Kernels {
     card: Arc<Card>,
-    dispatches: Vec<(Requested<Arc<Function>>, Dispatch)>,
+    dispatches: Vec<(Requested<Function>, Dispatch)>,
     scratch: Vec<usize>,
 }
 
 impl Kernels {
     pub fn new(card: &Arc<Card>, lowered: Lowered) -> Self {
         let request =
-            |dispatch: Dispatch| (card.compiler.request(dispatch.shader.clone()), dispatch);
+            |dispatch: Dispatch| (card.loader.compiler.request(dispatch.shader.clone()), dispatch);
         let dispatches = lowered.dispatches.into_iter().map(request).collect();
         Self { card: card.clone(), dispatches, scratch: lowered.scratch }
     }
@@ -86,7 +96,7 @@ impl Program for Kernels {
         let scratch = self.scratch.iter().map(|&bytes| card.allocate(bytes));
         let scratch = scratch.collect::<Result<SmallVec<[_; 2]>>>()?;
         for (requested, dispatch) in &self.dispatches {
-            let function = card.compiler.get(requested, |shader| card.compile(shader))?.clone();
+            let function = requested.clone();
             let mut stream = lock(&card.stream);
             let mut addresses = SmallVec::<[u64; 16]>::new();
             for window in &dispatch.windows {

@@ -7,11 +7,14 @@ use std::sync::Arc;
 
 use cudarc::driver::sys::CUstream;
 use rushlight_ir::Result;
+use rushlight_kernel_cache::Requested;
 use smallvec::SmallVec;
 
-use crate::driver::{Context, Handle, call};
+use crate::driver::{Handle, call};
 use crate::graphs::Graphs;
-use crate::program::Function;
+use crate::program::{Function, Loader};
+
+const MOST_KEPT_BACK: usize = 2048;
 
 /// Something other than one of our kernels that puts work on a stream.
 pub(crate) trait Call: Send + Sync {
@@ -26,7 +29,7 @@ pub(crate) trait Call: Send + Sync {
 pub(crate) enum Action {
     /// Its arguments are so many addresses, and then its parameters.
     Kernel {
-        function: Arc<Function>,
+        function: Requested<Function>,
         groups: [u32; 3],
         addresses: usize,
     },
@@ -53,7 +56,7 @@ pub(crate) fn argument_pointers(
 
 impl Batch {
     /// Starts one command. Its context must be current.
-    pub fn start(&self, index: usize, stream: CUstream) -> Result<()> {
+    pub fn start(&self, index: usize, loader: &Loader, stream: CUstream) -> Result<()> {
         let (action, arguments) = &self.commands[index];
         let arguments = &self.arguments[arguments.clone()];
         // SAFETY: the arguments were laid out for this action, and the memory that they name is not
@@ -63,7 +66,7 @@ impl Batch {
                 Action::Call(call) => call.run(arguments, stream),
                 &Action::Kernel { ref function, groups: [x, y, z], addresses } => {
                     let mut pointers = argument_pointers(arguments, addresses);
-                    let (raw, threads) = (function.raw.0, function.threads);
+                    let &Function { raw: Handle(raw), threads, .. } = loader.get(function)?;
                     call!(cuLaunchKernel(
                         raw,
                         x,
@@ -85,21 +88,36 @@ impl Batch {
 
 pub(crate) struct Stream {
     pub raw: Handle<CUstream>,
-    context: Context,
+    loader: Arc<Loader>,
     batch: Batch,
     graphs: Graphs,
+    /// Whether the batch has a kernel that is not compiled yet.
+    needs_compiling: bool,
+    /// An event must be recorded when it is asked for.
+    has_event: bool,
     /// Whether a kernel that can fault was launched since the record was last read.
     pub may_have_faulted: bool,
 }
 
 impl Stream {
-    pub fn new(context: Context) -> Result<Self> {
-        let (raw, graphs) = (context.new_stream()?, Graphs::new(context)?);
-        Ok(Self { raw, context, batch: Batch::default(), graphs, may_have_faulted: false })
+    pub fn new(loader: Arc<Loader>) -> Result<Self> {
+        let (raw, graphs) = (loader.context.new_stream()?, Graphs::new(loader.clone())?);
+        Ok(Self {
+            raw,
+            loader,
+            batch: Batch::default(),
+            graphs,
+            needs_compiling: false,
+            has_event: false,
+            may_have_faulted: false,
+        })
     }
 
     /// Adds a command, and returns its copy of the parameters for the caller to complete.
     pub fn push(&mut self, action: Action, addresses: &[u64], words: &[u32]) -> &mut [u32] {
+        self.has_event |= matches!(&action, Action::Call(call) if !call.can_be_in_a_graph());
+        self.needs_compiling |=
+            matches!(&action, Action::Kernel { function, .. } if function.get().is_none());
         let Batch { commands, arguments } = &mut self.batch;
         let start = arguments.len();
         arguments.extend_from_slice(addresses);
@@ -111,24 +129,34 @@ impl Stream {
         parameters
     }
 
+    /// Starts the batch, unless waiting lets more of its like be compiled at once.
+    pub fn submit_if_compiled(&mut self) -> Result<()> {
+        let waits =
+            self.needs_compiling && !self.has_event && self.batch.commands.len() < MOST_KEPT_BACK;
+        if waits { Ok(()) } else { self.submit() }
+    }
+
     pub fn submit(&mut self) -> Result<()> {
         if self.batch.commands.is_empty() {
             return Ok(());
         }
         let (batch, stream) = (&self.batch, self.raw.0);
-        let outcome =
-            self.context.enter().and_then(|_entered| match self.graphs.replay(batch, stream)? {
+        let outcome = self.loader.context.enter().and_then(|_entered| {
+            match self.graphs.replay(batch, stream)? {
                 true => Ok(()),
-                false => (0..batch.commands.len()).try_for_each(|index| batch.start(index, stream)),
-            });
+                false => (0..batch.commands.len())
+                    .try_for_each(|index| batch.start(index, &self.loader, stream)),
+            }
+        });
         self.batch.commands.clear();
         self.batch.arguments.clear();
+        (self.needs_compiling, self.has_event) = (false, false);
         outcome
     }
 
     pub fn synchronize(&mut self) -> Result<()> {
         self.submit()?;
-        let _entered = self.context.enter()?;
+        let _entered = self.loader.context.enter()?;
         // SAFETY: the stream lives for ever.
         unsafe { call!(cuStreamSynchronize(self.raw.0)) }
     }

@@ -92,7 +92,7 @@ mod driver {
 
     /// The `CUstream` on which all of a card's work runs.
     pub fn raw_stream(card: u8) -> Result<usize> {
-        Ok(device(card)?.raw_stream())
+        device(card)?.raw_stream()
     }
 }
 

@@ -8,6 +8,7 @@ mod devices;
 mod enqueue;
 mod execute;
 mod fork;
+mod head_start;
 mod jobs;
 mod mirror;
 mod plan;

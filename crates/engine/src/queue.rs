@@ -5,7 +5,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use rushlight_ir::{DType, Device, Routine};
 
 use crate::batch::{Batch, Call, Operand, Slot, Work};
-use crate::{Input, Primitive, Region, Storage, counters};
+use crate::head_start::HeadStart;
+use crate::{Input, Primitive, Region, Storage, counters, devices};
 
 /// Calls since the last repeatable point after which a flush is due.
 const CALL_BUDGET: usize = 4096;
@@ -46,6 +47,7 @@ pub(crate) struct Queue {
     calls_before_mark: usize,
     uncounted_bytes: usize,
     pressure: Pressure,
+    pub head_start: HeadStart,
 }
 
 impl Queue {
@@ -75,6 +77,14 @@ impl Queue {
     pub fn push_routine(&mut self, routine: Routine, inputs: &[Region], outputs: &[Region]) {
         inputs.iter().for_each(|&input| self.push_region(input));
         self.batch.routines.push(routine);
+        if devices::opened(outputs[0].storage.device())
+            .is_some_and(|gpu| gpu.limits().runs_beside_host)
+        {
+            self.head_start.add(routine, inputs, outputs);
+            if self.head_start.is_due() {
+                self.pressure = self.pressure.max(Pressure::Due);
+            }
+        }
         self.finish_call(
             Work::Routine(self.batch.routines.len() as u32 - 1),
             inputs.len(),
@@ -187,6 +197,7 @@ impl Queue {
     /// Empties the queue, and hands over what its plan runs on.
     pub fn drain(&mut self) -> (Vec<Option<Storage>>, Vec<u64>) {
         self.batch.clear();
+        self.head_start.note_flush();
         (self.calls_before_mark, self.uncounted_bytes, self.pressure) = Default::default();
         (self.storages.drain(..).map(Some).collect(), self.scalars.drain(..).collect())
     }

@@ -69,6 +69,7 @@ fn request(
     let mut storage = region.storage.clone();
     let mut engine = lock_settled(&storage);
     engine.check_not_recording(device)?;
+    engine.note_wait(device);
     let packed_bytes = within.numel().saturating_mul(width);
     if !within.is_contiguous() && bytes.len().max(packed_bytes) > MAX_SPAN_PACKED_ON_HOST {
         (bytes, within) = (0..packed_bytes, Layout::contiguous(&within.shape));
@@ -97,6 +98,7 @@ pub fn transfer(source: &Storage, bytes: Range<usize>, to: Device) -> Result<Sto
         let (from, into) = (source.clone(), target.clone());
         let mut engine = lock_settled(source);
         engine.check_not_recording(source.device())?;
+        engine.note_wait(source.device());
         engine.jobs.start(async move {
             let copy = copy_to(to, &from, bytes).await;
             let mut contents = into.contents();
@@ -127,6 +129,7 @@ pub fn synchronize(device: Device) -> impl Future<Output = Result<()>> + Send + 
     let finishing = devices::opened(device).map(|backend| {
         let mut engine = state::lock();
         engine.flush_queues(device, state::ALL_LANES);
+        engine.note_wait(device);
         engine.jobs.in_turn(false, move || backend.finish())
     });
     async move {

@@ -114,6 +114,11 @@ impl Engine {
         self.jobs.start(execute::run(plan, backend, storages, scalars));
     }
 
+    /// Notes that this thread is about to wait for a device, which leaves that idle.
+    pub fn note_wait(&mut self, device: Device) {
+        self.queues[own_queue(device)].head_start.note_wait();
+    }
+
     /// Keeps a queue within its budgets.
     #[inline]
     pub fn relieve(&mut self, index: usize, device: Device) {

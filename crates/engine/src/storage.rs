@@ -299,6 +299,9 @@ impl Storage {
         }
         engine.flush_queues_storing_all(self.device(), self.usage().queues.load(Relaxed));
         self.usage().has_value_range.store(false, Relaxed);
+        if let Device::Cuda(card) = self.device() {
+            crate::cuda::raw_stream(card)?;
+        }
         let address = self.readable(&mut self.contents())?.device_address();
         address.ok_or_else(|| error!(Runtime, "device \"{}\" has no addresses", self.device()))
     }

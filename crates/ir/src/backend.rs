@@ -70,6 +70,8 @@ pub struct Limits {
     pub max_serial_row: usize,
     /// A tensor above this size could never be allocated, and is refused when it is made.
     pub max_tensor_bytes: usize,
+    /// Whether it works without taking the host's time, so that starting it early pays.
+    pub runs_beside_host: bool,
 }
 
 /// Running totals of a device's work.
@@ -95,7 +97,8 @@ pub trait Backend: Send + Sync {
     /// `None` says that the device cannot run the step, which then borrows the CPU.
     fn prepare(&self, step: &Step, buffer_bytes: &[usize]) -> Result<Option<Arc<dyn Program>>>;
 
-    /// Starts what was launched so far. Native code waits here if too much is unfinished.
+    /// Starts what was launched so far. Native code waits here if too much is unfinished. What has
+    /// to be compiled may be kept back until a read, so that more is compiled at once.
     fn submit(&self) -> Result<()>;
 
     /// Copies out a range of bytes, at any alignment, as it is after the work launched so far; the

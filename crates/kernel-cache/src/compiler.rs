@@ -1,7 +1,7 @@
 //! Compiles each kernel once.
 //!
-//! A plan asks for all its kernels before it launches any. So compiling is put off until the first
-//! launch, and then done for all of them at once, on all cores.
+//! Compiling is put off until a result is needed, and then done for all that have been asked for at
+//! once, on all cores.
 
 use std::hash::Hash;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};

@@ -4,15 +4,13 @@ use std::any::Any;
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
-use rushlight_codegen::{RESERVED_BINDINGS, Shader};
+use rushlight_codegen::RESERVED_BINDINGS;
 use rushlight_ir::{Backend, Buffer, Counters, ErrorKind, Limits, Program, Reading, Result, Step};
 use rushlight_ir::{Mark, ensure, error};
-use rushlight_kernel_cache::Compiler;
 use wgpu::BufferUsages;
 
 use crate::context::{Context, lock};
 use crate::marks::Moment;
-use crate::pipelines::Pipeline;
 use crate::pool::{Block, Pool, block_size};
 use crate::program::GpuProgram;
 use crate::readback::{self, Staging};
@@ -24,7 +22,6 @@ pub struct WebGpu(Arc<Gpu>);
 /// What buffers, programs and reads share. `stream` is never locked while another part is.
 pub(crate) struct Gpu {
     pub context: Context,
-    pub pipelines: Compiler<Shader, Pipeline>,
     pub stream: Mutex<Stream>,
     pub staging: Staging,
     pub fault: Block,
@@ -63,9 +60,9 @@ impl WebGpu {
             min_parallel_rows: 512,
             max_serial_row: 16384,
             max_tensor_bytes: largest / 16 * 16,
+            runs_beside_host: !context.target.is_software,
         };
         Ok(Self(Arc::new(Gpu {
-            pipelines: Compiler::default(),
             stream: Mutex::new(Stream::new(&context)?),
             staging: Staging::default(),
             fault: fault_block(&context)?,
@@ -152,7 +149,7 @@ impl Backend for WebGpu {
     }
 
     fn submit(&self) -> Result<()> {
-        lock(&self.0.stream).submit(&self.0.context)
+        lock(&self.0.stream).submit_if_compiled(&self.0.context)
     }
 
     fn read(&self, buffer: &dyn Buffer, range: Range<usize>) -> Reading {
@@ -181,7 +178,7 @@ impl Backend for WebGpu {
 
     fn counters(&self) -> Counters {
         let reserved_bytes = lock(&self.0.pool).reserved_bytes();
-        Counters { compiles: self.0.pipelines.compiles(), reserved_bytes }
+        Counters { compiles: self.0.context.pipelines.compiles(), reserved_bytes }
     }
 }
 

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use rushlight_codegen::Target;
+use rushlight_codegen::{Shader, Target};
 use rushlight_ir::Result;
-use rushlight_kernel_cache::Disk;
 pub(crate) use rushlight_kernel_cache::lock;
+use rushlight_kernel_cache::{Compiler, Disk};
 use wgpu::{BufferUsages, SubmissionIndex};
 
 use crate::errors::{Errors, checked};
@@ -15,6 +15,7 @@ pub(crate) struct Context {
     pub queue: wgpu::Queue,
     pub target: Target,
     pub errors: Arc<Errors>,
+    pub pipelines: Compiler<Shader, wgpu::ComputePipeline>,
     /// Where compiled pipelines are kept, and what tells this adapter's from others.
     pub disk: Option<(Disk, String)>,
 }
@@ -32,7 +33,14 @@ impl Context {
             let adapter = format!("{} {}", wgpu::util::pipeline_cache_key(info)?, info.driver_info);
             Some((Disk::of_user()?, adapter))
         });
-        Self { errors: Errors::watch(&device), disk: disk.flatten(), device, queue, target }
+        Self {
+            errors: Errors::watch(&device),
+            pipelines: Compiler::default(),
+            disk: disk.flatten(),
+            device,
+            queue,
+            target,
+        }
     }
 
     pub fn create_buffer(&self, bytes: usize, usage: BufferUsages) -> Result<wgpu::Buffer> {

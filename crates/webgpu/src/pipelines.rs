@@ -5,7 +5,7 @@ use std::task::{Poll, Waker};
 use rushlight_codegen::{Shader, Target};
 use rushlight_ir::{Error, Result};
 use rushlight_kernel_cache::prints_source;
-use wgpu::BufferBindingType;
+use wgpu::{BufferBindingType, ComputePipeline as Pipeline};
 
 use crate::context::Context;
 use crate::errors::checked;
@@ -13,15 +13,41 @@ use crate::errors::checked;
 /// The bindings of a shader. Shaders with equal signatures can share bind groups.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Signature {
+    /// Of the storage bindings.
     count: u32,
-    /// One bit for each storage binding.
+    /// One bit for each, the last lowest.
     writable: u32,
 }
 
-pub(crate) struct Pipeline {
-    pub raw: wgpu::ComputePipeline,
-    pub layout: wgpu::BindGroupLayout,
-    pub signature: Signature,
+impl Signature {
+    pub fn of(shader: &Shader) -> Self {
+        let writable = shader.writable().fold(0, |bits, writable| bits << 1 | u32::from(writable));
+        Self { count: shader.writable().count() as u32, writable }
+    }
+
+    /// wgpu makes equal layouts interchangeable.
+    pub fn layout(self, device: &wgpu::Device) -> wgpu::BindGroupLayout {
+        let parameters = wgpu::BindingType::Buffer {
+            ty: BufferBindingType::Uniform,
+            has_dynamic_offset: true,
+            min_binding_size: wgpu::BufferSize::new(Target::MAX_PARAMETER_BYTES as u64),
+        };
+        let arrays = (0..self.count).rev().map(|bit| wgpu::BindingType::Buffer {
+            ty: BufferBindingType::Storage { read_only: self.writable >> bit & 1 == 0 },
+            has_dynamic_offset: false,
+            min_binding_size: None,
+        });
+        let entries = (0..).zip([parameters].into_iter().chain(arrays)).map(|(binding, ty)| {
+            wgpu::BindGroupLayoutEntry {
+                binding,
+                visibility: wgpu::ShaderStages::COMPUTE,
+                ty,
+                count: None,
+            }
+        });
+        let entries = &Vec::from_iter(entries);
+        device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries })
+    }
 }
 
 pub(crate) fn compile(context: &Context, shader: &Shader) -> Result<Pipeline> {
@@ -89,33 +115,13 @@ fn create_pipeline(
     module: &wgpu::ShaderModule,
     cache: Option<&wgpu::PipelineCache>,
 ) -> Pipeline {
-    let parameters = wgpu::BindingType::Buffer {
-        ty: BufferBindingType::Uniform,
-        has_dynamic_offset: true,
-        min_binding_size: wgpu::BufferSize::new(Target::MAX_PARAMETER_BYTES as u64),
-    };
-    let arrays = shader.writable().map(|writable| wgpu::BindingType::Buffer {
-        ty: BufferBindingType::Storage { read_only: !writable },
-        has_dynamic_offset: false,
-        min_binding_size: None,
-    });
-    let entries = (0..).zip([parameters].into_iter().chain(arrays)).map(|(binding, ty)| {
-        wgpu::BindGroupLayoutEntry {
-            binding,
-            visibility: wgpu::ShaderStages::COMPUTE,
-            ty,
-            count: None,
-        }
-    });
-    let entries = &Vec::from_iter(entries);
-    let layout =
-        device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries });
+    let layout = Signature::of(shader).layout(device);
     let pipeline_layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
         bind_group_layouts: &[Some(&layout)],
         ..Default::default()
     });
 
-    let raw = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+    device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
         label: None,
         layout: Some(&pipeline_layout),
         module,
@@ -125,7 +131,5 @@ fn create_pipeline(
             zero_initialize_workgroup_memory: false,
         },
         cache,
-    });
-    let writable = shader.writable().fold(0, |bits, writable| bits << 1 | u32::from(writable));
-    Pipeline { raw, layout, signature: Signature { count: entries.len() as u32, writable } }
+    })
 }

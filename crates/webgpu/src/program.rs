@@ -9,12 +9,13 @@ use smallvec::SmallVec;
 
 use crate::backend::{Allocation, Gpu, block_of};
 use crate::context::lock;
-use crate::pipelines::{Pipeline, compile};
+use crate::pipelines::Signature;
 use crate::stream::Bound;
 
 /// A [`rushlight_codegen::Dispatch`] with a pipeline in place of its shader.
 struct Compiled {
-    pipeline: Requested<Pipeline>,
+    pipeline: Requested<wgpu::ComputePipeline>,
+    signature: Signature,
     windows: Vec<Window>,
     words: Vec<u32>,
     scalars: Vec<(usize, usize)>,
@@ -34,8 +35,15 @@ impl GpuProgram {
         let can_fault = windows.any(|window| window.memory == Memory::Fault);
         let dispatches = lowered.dispatches.into_iter().map(|dispatch| {
             let rushlight_codegen::Dispatch { shader, windows, words, scalars, groups } = dispatch;
-            let pipeline = gpu.pipelines.request(shader);
-            Compiled { pipeline, windows, words, scalars, groups }
+            let signature = Signature::of(&shader);
+            Compiled {
+                pipeline: gpu.context.pipelines.request(shader),
+                signature,
+                windows,
+                words,
+                scalars,
+                groups,
+            }
         });
         Self {
             gpu: gpu.clone(),
@@ -74,14 +82,21 @@ impl Program for GpuProgram {
         let scratch = scratch.collect::<Result<SmallVec<[_; 2]>>>()?;
         let mut stream = lock(&self.gpu.stream);
         stream.may_have_faulted |= self.can_fault;
-        for Compiled { pipeline, windows, words, scalars: slots, groups } in &self.dispatches {
-            let pipeline =
-                self.gpu.pipelines.get(pipeline, |shader| compile(&self.gpu.context, shader))?;
+        for Compiled { pipeline, signature, windows, words, scalars: slots, groups } in
+            &self.dispatches
+        {
             let mut arrays = SmallVec::<[_; 8]>::new();
             for &window in windows {
                 arrays.push(self.resolve(window, bindings, &scratch)?);
             }
-            let words = stream.dispatch(&self.gpu.context, pipeline, &arrays, words, *groups)?;
+            let words = stream.dispatch(
+                &self.gpu.context,
+                pipeline,
+                *signature,
+                &arrays,
+                words,
+                *groups,
+            )?;
             rushlight_codegen::Dispatch::fill_in(slots, scalars, words);
         }
         Ok(())

@@ -6,14 +6,14 @@ use std::sync::atomic::Ordering;
 
 use rushlight_codegen::{FAULT_BYTES, Target};
 use rushlight_ir::Result;
-use rushlight_kernel_cache::Cache;
-use rustc_hash::FxHashSet;
+use rushlight_kernel_cache::{Cache, Requested};
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use wgpu::{BufferUsages, SubmissionIndex};
 
 use crate::context::Context;
 use crate::marks::Stamps;
-use crate::pipelines::{Pipeline, Signature};
+use crate::pipelines::{Signature, compile};
 use crate::pool::Block;
 
 /// A submission costs as much as ten dispatches. After a read the GPU is idle, so the first batch
@@ -35,7 +35,7 @@ pub(crate) type Bound<'a> = (&'a Block, usize, usize);
 struct GroupKey(Signature, SmallVec<[(u64, usize, usize); 8]>);
 
 struct Command {
-    pipeline: wgpu::ComputePipeline,
+    pipeline: Requested<wgpu::ComputePipeline>,
     group: wgpu::BindGroup,
     parameters_at: u32,
     groups: [u32; 3],
@@ -46,6 +46,8 @@ pub(crate) struct Stream {
     batch: u64,
     batch_size: usize,
     commands: Vec<Command>,
+    /// Whether one of their pipelines is not compiled yet.
+    needs_compiling: bool,
     /// How many commands come before each timestamp of the batch.
     marks: Vec<usize>,
     stamps: Option<Arc<Stamps>>,
@@ -54,6 +56,7 @@ pub(crate) struct Stream {
     parameter_buffer: wgpu::Buffer,
     parameter_alignment: usize,
     uploaded_bytes: usize,
+    layouts: FxHashMap<Signature, wgpu::BindGroupLayout>,
     bind_groups: Cache<GroupKey, wgpu::BindGroup>,
     /// Submissions that may be running, with the bytes that they upload.
     unfinished: VecDeque<(SubmissionIndex, usize)>,
@@ -61,9 +64,17 @@ pub(crate) struct Stream {
     pub may_have_faulted: bool,
 }
 
-fn encode(pass: &mut wgpu::ComputePass, commands: impl Iterator<Item = Command>) {
+/// A shader that does not compile ends the pass, and fails the submission.
+fn encode(
+    context: &Context,
+    pass: &mut wgpu::ComputePass,
+    commands: impl Iterator<Item = Command>,
+) {
     for Command { pipeline, group, parameters_at, groups: [x, y, z] } in commands {
-        pass.set_pipeline(&pipeline);
+        match context.pipelines.get(&pipeline, |shader| compile(context, shader)) {
+            Ok(pipeline) => pass.set_pipeline(pipeline),
+            Err(cause) => return context.errors.raise(cause),
+        }
         pass.set_bind_group(0, &group, &[parameters_at]);
         pass.dispatch_workgroups(x, y, z);
     }
@@ -84,6 +95,8 @@ impl Stream {
             batch: 1,
             batch_size: FIRST_BATCH,
             commands: Vec::new(),
+            needs_compiling: false,
+            layouts: FxHashMap::default(),
             marks: Vec::new(),
             stamps: None,
             parameters: Vec::new(),
@@ -101,25 +114,23 @@ impl Stream {
     pub fn dispatch(
         &mut self,
         context: &Context,
-        pipeline: &Pipeline,
+        pipeline: &Requested<wgpu::ComputePipeline>,
+        signature: Signature,
         arrays: &[Bound<'_>],
         words: &[u32],
         groups: [u32; 3],
     ) -> Result<&mut [u32]> {
-        if self.commands.len() >= self.batch_size || self.parameters.len() * 4 > PARAMETER_BYTES {
+        let is_full = self.commands.len() >= self.batch_size && !self.needs_compiling;
+        if is_full || self.parameters.len() * 4 > PARAMETER_BYTES {
             self.batch_size = LARGEST_BATCH.min(self.batch_size * 2);
             self.submit(context)?;
         }
-        let group = self.bind_group(context, pipeline, arrays);
+        let group = self.bind_group(context, signature, arrays);
+        self.needs_compiling |= pipeline.get().is_none();
         arrays.iter().for_each(|(block, ..)| block.batch.store(self.batch, Ordering::Relaxed));
         let start = self.parameters.len();
         let parameters_at = start as u32 * 4;
-        self.commands.push(Command {
-            pipeline: pipeline.raw.clone(),
-            group,
-            parameters_at,
-            groups,
-        });
+        self.commands.push(Command { pipeline: pipeline.clone(), group, parameters_at, groups });
         self.parameters.extend_from_slice(words);
         self.parameters
             .resize((start + words.len()).next_multiple_of(self.parameter_alignment / 4), 0);
@@ -138,11 +149,11 @@ impl Stream {
     fn bind_group(
         &mut self,
         context: &Context,
-        pipeline: &Pipeline,
+        signature: Signature,
         arrays: &[Bound<'_>],
     ) -> wgpu::BindGroup {
         let places = arrays.iter().map(|&(block, start, length)| (block.id, start, length));
-        let key = GroupKey(pipeline.signature, places.collect());
+        let key = GroupKey(signature, places.collect());
         if let Some(group) = self.bind_groups.get(&key) {
             return group;
         }
@@ -157,7 +168,10 @@ impl Stream {
         });
         let group = context.device.create_bind_group(&wgpu::BindGroupDescriptor {
             label: None,
-            layout: &pipeline.layout,
+            layout: self
+                .layouts
+                .entry(signature)
+                .or_insert_with(|| signature.layout(&context.device)),
             entries: &Vec::from_iter(entries),
         });
         self.bind_groups.insert(key, group.clone());
@@ -187,6 +201,14 @@ impl Stream {
             }
         }
         context.errors.check()
+    }
+
+    /// Starts the batch, unless waiting lets more of its like be compiled at once. A browser
+    /// compiles on threads of its own.
+    pub fn submit_if_compiled(&mut self, context: &Context) -> Result<()> {
+        let waits =
+            self.needs_compiling && self.marks.is_empty() && cfg!(not(target_arch = "wasm32"));
+        if waits { context.errors.check() } else { self.submit(context) }
     }
 
     /// Starts the batch, and waits while too much is unfinished.
@@ -225,11 +247,15 @@ impl Stream {
             self.encode_timed_passes(context, &mut encoder, &stamps)?;
         }
         if !self.commands.is_empty() {
-            encode(&mut encoder.begin_compute_pass(&Default::default()), self.commands.drain(..));
+            encode(
+                context,
+                &mut encoder.begin_compute_pass(&Default::default()),
+                self.commands.drain(..),
+            );
         }
         append(&mut encoder);
         let index = context.queue.submit([encoder.finish()]);
-        self.batch += 1;
+        (self.batch, self.needs_compiling) = (self.batch + 1, false);
         let uploaded = std::mem::take(&mut self.uploaded_bytes);
         self.unfinished.extend(index.clone().map(|index| (index, uploaded)));
         while self.unfinished.len() > MAX_UNFINISHED_BATCHES
@@ -262,7 +288,7 @@ impl Stream {
             });
             let mut pass = encoder
                 .begin_compute_pass(&wgpu::ComputePassDescriptor { label: None, timestamp_writes });
-            encode(&mut pass, self.commands.drain(..end - encoded));
+            encode(context, &mut pass, self.commands.drain(..end - encoded));
             encoded = end;
         }
         encoder.resolve_query_set(query_set, 0..count, stamps.buffer.get_or_init(|| buffer), 0);

@@ -37,6 +37,14 @@ const ROUND_TO_TF32: &str = "Vec<f32, 4> rounded; \
     for (int c = 0; c < 4; c++) { u32 bits; asm(\"cvt.rna.tf32.f32 %0, %1;\" : \"=r\"(bits) : \"f\"(a0.v[c])); \
     rounded.v[c] = __uint_as_float(bits); } return rounded;";
 
+const BF16_BITS: &str = "
+#if __CUDA_ARCH__ >= 800
+unsigned short h; asm(\"cvt.rn.bf16.f32 %0, %1;\" : \"=h\"(h) : \"f\"(a0));
+#else
+u32 bits = __float_as_uint(a0), h = (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+#endif
+return a0 != a0 ? 0x7fc0 : h;";
+
 const MMA_TF32: &str = "asm(\"mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 \
     {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};\" \
     : \"+f\"(a2.v[0]), \"+f\"(a2.v[1]), \"+f\"(a2.v[2]), \"+f\"(a2.v[3]) \
@@ -45,8 +53,9 @@ const MMA_TF32: &str = "asm(\"mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32
     return a2;";
 
 /// `(name, arguments, result, body)`.
-const OTHERS: [(&str, &[&str], &str, &str); 10] = [
+const OTHERS: [(&str, &[&str], &str, &str); 11] = [
     ("shuffle_xor", &["u32", "u32"], "u32", "return __shfl_xor_sync(~0u, a0, a1);"),
+    ("bf16_bits", &["f32"], "u32", BF16_BITS),
     ("round_to_tf32", &[QUAD], QUAD, ROUND_TO_TF32),
     ("mma_tf32", &[QUAD, "vec2<f32>", QUAD], QUAD, MMA_TF32),
     ("pow_f64", &[PAIR, PAIR], PAIR, "return words(pow(real(a0), real(a1)));"),

@@ -94,11 +94,11 @@ fn add_grid(
     geometry: &Geometry,
     segments: Option<usize>,
 ) {
-    // The last axis is counted in packs.
+    // One axis is counted in packs.
     let mut sizes = kernel.shape.clone();
-    if let Some(last) = sizes.last_mut() {
-        dispatch.u32("last_size", *last);
-        *last = last.div_ceil(geometry.packing.width());
+    if let Some(axis) = geometry.packing.axis(kernel) {
+        dispatch.u32("last_size", sizes[axis]);
+        sizes[axis] = sizes[axis].div_ceil(geometry.packing.width());
     }
     for (axis, &size) in sizes.iter().enumerate() {
         dispatch.u32(("size", axis), size);

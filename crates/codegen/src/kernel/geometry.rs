@@ -28,11 +28,18 @@ pub(super) enum Packing {
     /// Four points a quarter of the axis apart, so that neighbouring threads still touch
     /// neighbouring memory, at any size and alignment. The last ones may be missing.
     Spread,
+    /// Not of the last axis, but one point of four neighbouring rows, moved as vectors.
+    Across,
 }
 
 impl Packing {
     pub fn width(self) -> usize {
         if self == Self::Single { 1 } else { 4 }
+    }
+
+    /// The axis along which a pack lies, if the kernel has any.
+    pub fn axis(self, kernel: &Kernel) -> Option<usize> {
+        if self == Self::Across { kernel.outer_rank } else { kernel.shape.len() }.checked_sub(1)
     }
 }
 
@@ -58,8 +65,12 @@ impl Geometry {
         let Some((last, leading)) = inner.split_last() else {
             return Self { packing, packed, packs: 1, parts: 1, columns, segments: 1 };
         };
-        let packs = leading.iter().product::<usize>() * last.div_ceil(packing.width());
-        let rows = kernel.rows();
+        let (packs, rows) = match packing {
+            Packing::Across => (kernel.row_length(), kernel.rows() / 4),
+            _ => {
+                (leading.iter().product::<usize>() * last.div_ceil(packing.width()), kernel.rows())
+            }
+        };
 
         // A run of 32 threads should touch one stretch of memory. What fits the cache can do with
         // 8, which leaves more threads for each row and may save a second dispatch.
@@ -103,9 +114,11 @@ fn choose_packing(kernel: &Kernel, columns: bool) -> (Packing, Vec<bool>) {
     if points < MIN_PACKED_POINTS || kernel.code.len() > MAX_PACKED_CODE {
         return (Packing::Single, unpacked);
     }
-    if last.is_multiple_of(4) && !columns {
+    let vectors = if columns { Packing::Across } else { Packing::Adjacent };
+    if let Some(axis) = vectors.axis(kernel).filter(|&axis| kernel.shape[axis].is_multiple_of(4)) {
         let usage = Usage::of(kernel);
-        let mut packed = Vec::from_iter(kernel.accesses.iter().map(is_aligned));
+        let mut packed =
+            Vec::from_iter(kernel.accesses.iter().map(|access| is_aligned(access, axis)));
         // A binding has one element type.
         for (_, accesses) in by_buffer(kernel, &usage) {
             let size = |access: usize| kernel.accesses[access].dtype.size();
@@ -117,15 +130,16 @@ fn choose_packing(kernel: &Kernel, columns: bool) -> (Packing, Vec<bool>) {
         let stores_fit =
             kernel.stores.iter().all(|store| packed[store.access] || !moves(store.access));
         if stores_fit && packed.contains(&true) {
-            return (Packing::Adjacent, packed);
+            return (vectors, packed);
         }
     }
     let least = if columns { 16 } else { 32 };
     (if last >= least { Packing::Spread } else { Packing::Single }, unpacked)
 }
 
-fn is_aligned(access: &Access) -> bool {
-    access.strides.split_last().is_some_and(|(&last, others)| {
-        last == 1 && access.offset.is_multiple_of(4) && others.iter().all(|stride| stride % 4 == 0)
-    })
+fn is_aligned(access: &Access, axis: usize) -> bool {
+    let suits = |(other, &stride): (usize, &isize)| {
+        if other == axis { stride == 1 } else { stride % 4 == 0 }
+    };
+    access.offset.is_multiple_of(4) && access.strides.iter().enumerate().all(suits)
 }

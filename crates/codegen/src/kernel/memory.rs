@@ -71,7 +71,7 @@ impl Printer<'_> {
         let terms = strides.iter().enumerate().filter(|&(_, &stride)| stride != 0).map(
             |(axis, &stride)| {
                 let index = match self.form.packing {
-                    _ if point == 0 || axis + 1 < strides.len() => format!("i{axis}"),
+                    _ if point == 0 || Some(axis) != self.pack_axis() => format!("i{axis}"),
                     Packing::Spread => format!("(i{axis} + apart{point})"),
                     _ => format!("(i{axis} + {point}u)"),
                 };

@@ -44,7 +44,11 @@ impl Template for Form {
         for (instr, _) in &kernel.code {
             let moves = instr.access().is_some_and(|access| printer.points(access) > 1);
             let wide = moves || instr.inputs().iter().any(|&input| printer.wide[input]);
-            printer.wide.push(wide && !printer.is_fold(*instr));
+            printer.wide.push(if printer.is_fold(*instr) {
+                self.packing == Packing::Across
+            } else {
+                wide
+            });
         }
         printer.declare_pieces();
         printer.text += &entry_point(THREADS as u32);
@@ -64,9 +68,15 @@ impl Printer<'_> {
             && self.form.kernel.outer_rank < self.form.kernel.shape.len()
     }
 
+    pub fn pack_axis(&self) -> Option<usize> {
+        self.form.packing.axis(&self.form.kernel)
+    }
+
     /// At how many points of a pack an access names different places.
     pub fn points(&self, access: usize) -> usize {
-        let moves = self.form.kernel.accesses[access].strides.last().is_some_and(|&s| s != 0);
+        let moves = self
+            .pack_axis()
+            .is_some_and(|axis| self.form.kernel.accesses[access].strides[axis] != 0);
         if moves { self.form.packing.width() } else { 1 }
     }
 
@@ -105,13 +115,10 @@ impl Printer<'_> {
                 index = format!("{rest} - rest{axis} * p.size{axis}");
                 rest = format!("rest{axis}");
             }
-            let packing = if axis + 1 == self.form.kernel.shape.len() {
-                self.form.packing
-            } else {
-                Packing::Single
-            };
+            let packing =
+                if Some(axis) == self.pack_axis() { self.form.packing } else { Packing::Single };
             match packing {
-                Packing::Adjacent => emit!(self, "let i{axis} = ({index}) * 4u;"),
+                Packing::Adjacent | Packing::Across => emit!(self, "let i{axis} = ({index}) * 4u;"),
                 _ => emit!(self, "let i{axis} = {index};"),
             }
             if packing == Packing::Spread {
@@ -167,7 +174,10 @@ impl Printer<'_> {
             if pass < self.schedule.passes {
                 self.sweep(&folds, if pass + 1 == self.schedule.passes { &along_row } else { &[] });
             }
-            for batch in folds.chunks(FOLDS_AT_ONCE) {
+            let results = folds
+                .iter()
+                .flat_map(|&(id, op, _)| (0..self.copies(id)).map(move |point| (id, op, point)));
+            for batch in Vec::from_iter(results).chunks(FOLDS_AT_ONCE) {
                 if folded_words > 0 {
                     emit!(self, "workgroupBarrier();");
                 }
@@ -187,7 +197,7 @@ impl Printer<'_> {
         emit!(self, "var<workgroup> folded: array<u32, {}>;", folded_words.max(1) * THREADS);
     }
 
-    /// One walk over the thread's share of the row, which leaves its results in `fold{id}_0`.
+    /// One walk over the thread's share of the row, which leaves its results in `fold{id}_{k}`.
     fn sweep(&mut self, folds: &[(ValueId, ReduceOp, ValueId)], stores: &[Store]) {
         let kernel = &self.form.kernel;
         let width = self.form.packing.width();
@@ -219,7 +229,9 @@ impl Printer<'_> {
         }
         stores.iter().for_each(|&store| self.store(store));
         emit!(self, "}}");
-        for &(id, op, _) in folds.iter().filter(|_| width == 4) {
+        for &(id, op, _) in
+            folds.iter().filter(|_| width == 4 && self.form.packing != Packing::Across)
+        {
             let (f, combine) = (format!("fold{id}"), combiner(op, kernel.code[id].1));
             emit!(self, "{f}_0 = {combine}({combine}({f}_0, {f}_1), {combine}({f}_2, {f}_3));");
         }
@@ -228,12 +240,12 @@ impl Printer<'_> {
     /// Folds the threads' results as a tree, and tells all of them: through the workgroup's memory,
     /// and by shuffles within a subgroup. Threads past the last row need the memory to follow that
     /// row. Returns the words that each takes of that memory.
-    fn fold_across_threads(&mut self, folds: &[(ValueId, ReduceOp, ValueId)]) -> usize {
+    fn fold_across_threads(&mut self, folds: &[(ValueId, ReduceOp, usize)]) -> usize {
         let [mut share, mut merge, mut shuffle, mut take, mut name] = [const { String::new() }; 5];
         let mut words = 0;
-        for &(id, op, _) in folds {
+        for &(id, op, point) in folds {
             let ty = self.form.kernel.code[id].1;
-            let (dtype, own, combine) = (ty.dtype(), format!("fold{id}_0"), combiner(op, ty));
+            let (dtype, own, combine) = (ty.dtype(), format!("fold{id}_{point}"), combiner(op, ty));
             let own_words = match dtype.size() {
                 8 => vec![format!("{own}.x"), format!("{own}.y")],
                 _ => vec![encode(dtype, &own)],
@@ -251,7 +263,7 @@ impl Printer<'_> {
             let neighbour = value(&|word| format!("shuffle_xor({}, apart)", own_words[word]));
             shuffle += &format!("{own} = {combine}({own}, {neighbour});\n");
             take += &format!("{own} = {};\n", value(&|word| slot(word, "leader")));
-            name += &format!("let v{id} = {own};\n");
+            name += &format!("let {} = {own};\n", self.name(id, point));
             words += own_words.len();
         }
         emit!(

@@ -16,6 +16,7 @@ const LIMITS: Limits = Limits {
     min_parallel_rows: 4,
     max_serial_row: 1000,
     max_tensor_bytes: usize::MAX,
+    runs_beside_host: false,
 };
 
 #[derive(Clone)]

@@ -6,6 +6,7 @@
 
 use super::arrays::{Heads, Matrix};
 use crate::entry_point;
+use crate::routines::plan::Plan;
 use crate::routines::syntax::{XYZW, lines, repeat};
 
 pub(super) const OWN_ROWS: usize = 64;
@@ -34,7 +35,9 @@ pub(super) struct Blocks {
 }
 
 impl Blocks {
-    pub fn new(width: usize, unrolled: bool) -> Self {
+    pub fn new(width: usize, plan: &Plan) -> Self {
+        // NVRTC takes seconds over the unrolled form.
+        let unrolled = plan.unrolls() && !plan.target.is_cuda();
         Self { slices: width.div_ceil(SLICE).next_power_of_two().min(4), unrolled }
     }
 

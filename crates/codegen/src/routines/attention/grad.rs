@@ -28,13 +28,13 @@ pub(super) fn lower(plan: &mut Plan, heads: &Heads, operands: &[Operand]) -> Opt
     let groups = Teams::new(out.size(3).div_ceil(8), rows, true).assign(&mut summarize, rows);
     plan.run(summarize, groups)?;
 
-    let blocks = Blocks::new(grad_q.size(3), plan.unrolls());
+    let blocks = Blocks::new(grad_q.size(3), plan);
     let mut of_queries = heads.dispatch(plan, QueryGrad(form, blocks))?;
     heads.bind(plan, &mut of_queries, array!(mut "grad_q", "head", "row"), grad_q)?;
     let query_groups = blocks.assign(&mut of_queries, grad_q.size(2), grad_q.size(3));
 
     let width = grad_k.size(3).max(grad_v.size(3));
-    let blocks = Blocks::new(width, plan.unrolls());
+    let blocks = Blocks::new(width, plan);
     plan.allows_loops(blocks.turns(grad_q.size(2).max(grad_k.size(2)), heads)).then_some(())?;
     let mut of_keys = heads.dispatch(plan, KeyValueGrad(form, blocks))?;
     heads.bind(plan, &mut of_keys, array!(mut "grad_k", "head", "row"), grad_k)?;

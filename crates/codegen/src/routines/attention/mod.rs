@@ -7,7 +7,7 @@ mod flash;
 mod grad;
 mod tiled;
 
-use rushlight_ir::{Attention, DType};
+use rushlight_ir::{Attention, DType, Routine};
 
 use self::arrays::Heads;
 pub(super) use self::flash::runs_on_tensor_cores;
@@ -19,21 +19,26 @@ use super::plan::Plan;
 const FEW_QUERIES: usize = 4;
 
 pub(super) fn forward(plan: &mut Plan, operands: Vec<Operand>, options: Attention) -> Option<()> {
-    each_piece(plan, operands, options, (3, 2), &|plan, heads, rest| {
-        if flash::has_halves(plan, heads) {
-            return flash::forward(plan, heads, &rest[0], &rest[1]);
-        }
-        let few = heads.queries() <= FEW_QUERIES;
-        (if few { decode::lower } else { tiled::lower })(plan, heads, &rest[0], &rest[1])
+    let is_flash = runs_on_tensor_cores(Routine::Attention(options), &operands, plan.target);
+    let lower = match operands[0].size(2) <= FEW_QUERIES && operands[0].dtype == DType::F32 {
+        true => decode::lower,
+        false if is_flash => flash::forward,
+        false => tiled::lower,
+    };
+    each_piece(plan, operands, options, (3, 2), &move |plan, heads, rest| {
+        lower(plan, heads, &rest[0], &rest[1])
     })
 }
 
 pub(super) fn backward(plan: &mut Plan, operands: Vec<Operand>, options: Attention) -> Option<()> {
-    each_piece(plan, operands, options, (6, 3), &|plan, heads, rest| {
-        (if flash::has_halves(plan, heads) { flash::backward } else { grad::lower })(
-            plan, heads, rest,
-        )
-    })
+    let is_flash = runs_on_tensor_cores(Routine::AttentionGrad(options), &operands, plan.target);
+    each_piece(
+        plan,
+        operands,
+        options,
+        (6, 3),
+        if is_flash { &flash::backward } else { &grad::lower },
+    )
 }
 
 /// Lowers some heads, given the operands other than `q`, `k`, `v` and the mask.

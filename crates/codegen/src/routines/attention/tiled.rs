@@ -8,7 +8,7 @@ use crate::routines::plan::{Plan, array, offsets};
 use crate::routines::syntax::{XYZW, components, lines};
 
 pub(super) fn lower(plan: &mut Plan, heads: &Heads, out: &Operand, lse: &Operand) -> Option<()> {
-    let blocks = Blocks::new(out.size(3), plan.unrolls());
+    let blocks = Blocks::new(out.size(3), plan);
     plan.allows_loops(blocks.turns(heads.k.size(2), heads)).then_some(())?;
     let mut dispatch = heads.dispatch(plan, Tiled(heads.form(), blocks))?;
     heads.bind(plan, &mut dispatch, array!(mut "out", "head", "row"), out)?;

@@ -1,4 +1,4 @@
-//! Attention on halves, on CUDA's tensor cores. The kernels are CUDA C++, and share the plan of
+//! Attention on CUDA's tensor cores. The kernels are CUDA C++, and share the plan of
 //! the portable ones: a block owns some rows and meets the other kind a tile at a time.
 
 use rushlight_ir::{DType, Routine};
@@ -10,26 +10,31 @@ use crate::{Dispatch, Target, Template};
 
 const OWN_ROWS: usize = 64;
 const THREADS: u32 = 128;
-/// A thread keeps its share of a row in registers.
-const MAX_WIDTH: usize = 128;
+/// A thread keeps its share of several rows in registers.
+const MAX_ROW_BYTES: usize = 256;
 
-/// Whether these kernels can take a call on halves: rows must be runs of 16 aligned bytes.
+/// Whether these kernels can take a call: rows must be short runs of 16 aligned bytes.
 pub(in crate::routines) fn runs_on_tensor_cores(
     routine: Routine,
     operands: &[Operand],
     target: &Target,
 ) -> bool {
-    let suits = |x: &Operand| {
-        let is_aligned = (0..3).all(|dim| x.size(dim) == 1 || x.stride(dim) % 8 == 0);
-        is_aligned && (x.layout.offset | x.size(3)).is_multiple_of(8) && x.size(3) <= MAX_WIDTH
+    // The mask is the last input, and `lse` has three dimensions.
+    let mask = match (routine, operands.len()) {
+        (Routine::Attention(_), count) => (count == 6).then_some(3),
+        (Routine::AttentionGrad(_), count) => (count == 10).then_some(6),
+        _ => return false,
     };
-    target.has_tensor_cores()
-        && matches!(routine, Routine::Attention(_) | Routine::AttentionGrad(_))
-        && operands.iter().filter(|x| x.dtype != DType::F32).all(suits)
-}
-
-pub(super) fn has_halves(plan: &Plan, heads: &Heads) -> bool {
-    plan.target.is_cuda() && heads.q.dtype != DType::F32
+    let (dtype, run) = (operands[0].dtype, 16 / operands[0].dtype.size());
+    let suits = |(place, x): (usize, &Operand)| {
+        let is_aligned = || (0..3).all(|dim| x.size(dim) == 1 || x.stride(dim) % run as isize == 0);
+        let is_short_runs = || {
+            (x.layout.offset | x.size(3)).is_multiple_of(run)
+                && x.size(3) * dtype.size() <= MAX_ROW_BYTES
+        };
+        Some(place) == mask || x.rank() == 3 || (is_aligned() && is_short_runs())
+    };
+    target.has_tensor_cores() && dtype != DType::F64 && operands.iter().enumerate().all(suits)
 }
 
 pub(super) fn forward(plan: &mut Plan, heads: &Heads, out: &Operand, lse: &Operand) -> Option<()> {
@@ -75,7 +80,7 @@ fn dispatch(
     let masked = heads.mask.is_some();
     let mut dispatch = heads.scored(Flash { pass, dtype: heads.q.dtype, width, masked });
     for (names, matrix) in heads.inputs().iter().chain(matrices) {
-        plan.bind(&mut dispatch, *names, "Half", matrix, &[2])?;
+        plan.bind(&mut dispatch, *names, "Element", matrix, &[2])?;
     }
     heads.bind_mask(plan, &mut dispatch, "float")?;
     Some(dispatch)
@@ -112,13 +117,18 @@ impl Template for Flash {
             Pass::QueryGrad => include_str!("query_grad.cu"),
             Pass::KeyValueGrad => include_str!("key_value_grad.cu"),
         };
-        // The gradients hold more in registers, so they meet fewer rows at a time.
-        let other_rows = if pass == Pass::Forward { 64 } else { 32 };
+        let (element, products) = match dtype {
+            DType::F32 => ("float", include_str!("singles.cu")),
+            _ => ("unsigned short", include_str!("halves.cu")),
+        };
+        // The others hold more in registers, so they meet fewer rows at a time.
+        let other_rows = if pass == Pass::Forward && dtype != DType::F32 { 64 } else { 32 };
         format!(
             "#define HALF \"{}\"
 #define MASKED {}
+typedef {element} Element;
 constexpr int THREADS = {THREADS}, OWN_ROWS = {OWN_ROWS}, OTHER_ROWS = {other_rows}, WIDTH = {width};
-{}{kernel}",
+{}{products}{kernel}",
             if dtype == DType::BF16 { "bf16" } else { "f16" },
             u8::from(masked),
             include_str!("tiles.cu"),

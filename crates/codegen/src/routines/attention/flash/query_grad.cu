@@ -9,11 +9,8 @@ extern "C" __global__ void __launch_bounds__(THREADS) shader(ARGUMENTS) {
     load_own(own_results, MATRIX(out, queries, value_width), own);
     float shifts[2], mean[2];
     UNROLLED for (int r = 0; r < 2; r++) {
-        // A row's dot product is on the diagonal of the gradients times the results.
-        float square[4] = {};
-        UNROLLED for (int k = 0; k < WIDTH / 16; k++) mma(square, own_grads[k], own_results[k][r], own_results[k][r + 2]);
-        const u32 diagonal = own_row() % 8, row = own + 8 * r;
-        mean[r] = sum_of_row(diagonal == own_column() ? square[2 * r] : diagonal == own_column() + 1 ? square[2 * r + 1] : 0.0f);
+        const u32 row = own + 8 * r;
+        mean[r] = dot_of_rows(own_grads, own_results, r);
         shifts[r] = row < p.queries ? shift_for(HEAD_OF(lse)[row]) : 0;
         if (own_column() == 0 && row < p.queries) means[head * p.queries + row] = mean[r];
     }

@@ -8,9 +8,8 @@ use pollster::block_on;
 use rushlight_codegen::{Shader, Target, lower};
 use rushlight_ir::{Backend, DType, Layout, Routine, RoutineCall, Step, View};
 use rushlight_webgpu::WebGpu;
-use wgpu::naga;
 
-use crate::harness::{Rng, cpu, devices, run};
+use crate::harness::{Rng, adapters, cpu, cuda, run};
 
 /// The bytes of a binding on [`On::ShortBindings`].
 pub const SHORT: usize = 16384;
@@ -33,8 +32,8 @@ impl On {
             block_on(rushlight_webgpu::open_with_binding_limit(SHORT as u64)).unwrap()
         });
         match self {
-            Self::FullLimits => devices()[0],
-            Self::DefaultLimits => devices()[1],
+            Self::FullLimits => adapters()[0],
+            Self::DefaultLimits => adapters()[1],
             Self::ShortBindings => &WINDOWED,
         }
     }
@@ -144,7 +143,12 @@ impl Case {
             return;
         };
         let expected = on_device(cpu()).unwrap();
-        for View { buffer, dtype, .. } in call.inputs.iter().chain(&call.outputs) {
+        let of_card = cuda::card().map(|card| ("CUDA".into(), on_device(card).unwrap()));
+        let results = Vec::from_iter([(format!("{on:?}"), actual)].into_iter().chain(of_card));
+        let views = call.inputs.iter().chain(&call.outputs);
+        for ((on, actual), View { buffer, dtype, .. }) in
+            views.flat_map(|view| results.iter().map(move |result| (result, view)))
+        {
             let (actual, expected) = (&actual[*buffer], &expected[*buffer]);
             let pairs = actual.chunks(dtype.size()).zip(expected.chunks(dtype.size()));
             for (place, (a, b)) in pairs.enumerate().filter(|(_, (a, b))| a != b) {
@@ -154,7 +158,7 @@ impl Case {
                     || (y.is_finite() && (x - y).abs() <= self.tolerance * y.abs().max(1.0));
                 assert!(
                     close && dtype.is_float(),
-                    "{on:?}: {x}, not {y}, at {place} of buffer {buffer}\n{call:?}"
+                    "{on}: {x}, not {y}, at {place} of buffer {buffer}\n{call:?}"
                 );
             }
         }

@@ -202,14 +202,14 @@ fn compare(device: &dyn Backend, first_seed: u64, count: u64, points: usize) -> 
 
 #[test]
 fn small_kernels_agree_with_the_cpu() {
-    for (device, seed) in devices().into_iter().zip([0, 10_000]) {
+    for (device, seed) in devices().into_iter().zip([0, 10_000, 40_000]) {
         assert_eq!(compare(device, seed, 30, 600), 0);
     }
 }
 
 #[test]
 fn kernels_large_enough_for_packs_and_stages_agree_with_the_cpu() {
-    for (device, seed) in devices().into_iter().zip([20_000, 30_000]) {
+    for (device, seed) in devices().into_iter().zip([20_000, 30_000, 50_000]) {
         assert_eq!(compare(device, seed, 16, 140_000), 0);
     }
 }

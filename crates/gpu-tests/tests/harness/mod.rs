@@ -1,6 +1,8 @@
 //! Builds kernels, and runs steps on any device.
 #![allow(dead_code, reason = "each test file uses a part")]
 
+pub mod cuda;
+
 use std::sync::LazyLock;
 
 use pollster::block_on;
@@ -11,11 +13,16 @@ use rushlight_ir::{
 use rushlight_webgpu::WebGpu;
 
 /// The adapter with all that it offers, and held to WebGPU's defaults.
-pub fn devices() -> [&'static WebGpu; 2] {
+pub fn adapters() -> [&'static WebGpu; 2] {
     static FULL: LazyLock<WebGpu> = LazyLock::new(|| block_on(rushlight_webgpu::open()).unwrap());
     static DEFAULT: LazyLock<WebGpu> =
         LazyLock::new(|| block_on(rushlight_webgpu::open_with_default_limits()).unwrap());
     [&FULL, &DEFAULT]
+}
+
+/// Those, and a CUDA card if there is one.
+pub fn devices() -> Vec<&'static dyn Backend> {
+    adapters().into_iter().map(|adapter| adapter as &dyn Backend).chain(cuda::card()).collect()
 }
 
 pub fn cpu() -> &'static Cpu {
@@ -31,6 +38,7 @@ pub fn run(
     scalars: &[u64],
 ) -> Result<Option<Vec<Vec<u8>>>> {
     let sizes = Vec::from_iter(buffers.iter().map(Vec::len));
+    cuda::compile(step, &sizes, 90);
     let Some(program) = device.prepare(step, &sizes)? else { return Ok(None) };
     let mut allocated = Vec::new();
     for data in buffers {

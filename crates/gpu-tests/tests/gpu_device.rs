@@ -18,7 +18,7 @@ fn bytes<T: bytemuck::Pod>(values: &[T]) -> Vec<u8> {
     bytemuck::cast_slice(values).to_vec()
 }
 
-fn uploaded(device: &WebGpu, data: &[u8]) -> Box<dyn Buffer> {
+fn uploaded(device: &dyn Backend, data: &[u8]) -> Box<dyn Buffer> {
     let buffer = device.allocate(data.len()).unwrap();
     device.upload(&*buffer, data).unwrap();
     buffer

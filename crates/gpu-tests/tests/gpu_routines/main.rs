@@ -1,10 +1,9 @@
 //! The routines' shaders against the CPU device, with full limits, default limits and short
-//! bindings.
+//! bindings, and on CUDA.
 
 mod attention;
 mod case;
 mod conv;
-#[cfg(feature = "fft")]
 mod fft;
 #[path = "../harness/mod.rs"]
 mod harness;
@@ -13,3 +12,4 @@ mod pool;
 mod rows;
 mod scatter;
 mod sizes;
+mod tensor_cores;

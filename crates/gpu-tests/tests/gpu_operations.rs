@@ -2,7 +2,7 @@
 
 mod harness;
 
-use harness::{Builder, Rng, cpu, devices, run};
+use harness::{Builder, Rng, adapters, cpu, cuda, devices, run};
 use rushlight_ir::{Backend, BinaryOp, CompareOp, DType, Instr, Scalar, Ty, UnaryOp};
 
 const INTEGERS: [Ty; 3] = [Ty::I32, Ty::I64, Ty::U64];
@@ -124,10 +124,6 @@ fn assert_exact(ty: Ty, pairs: &[[u64; 2]], operations: &[(Instr, Ty)], devices:
     }
 }
 
-fn both() -> [&'static dyn Backend; 2] {
-    devices().map(|device| device as &dyn Backend)
-}
-
 fn operations(ty: Ty, unary: &[UnaryOp], binary: &[BinaryOp]) -> Vec<(Instr, Ty)> {
     let unary = unary.iter().map(|&op| (Instr::Unary(op, 0), ty));
     unary.chain(binary.iter().map(|&op| (Instr::Binary(op, 0, 1), ty))).collect()
@@ -140,12 +136,12 @@ fn integer_arithmetic_is_exact() {
         let unary = [UnaryOp::Neg, UnaryOp::Abs, UnaryOp::Not];
         let total = operations(ty, &unary, &[Add, Sub, Mul, Pow, Max, Min, And, Or, Xor, Shl, Shr]);
         let mut pairs = samples(ty);
-        assert_exact(ty, &pairs, &total, &both());
+        assert_exact(ty, &pairs, &total, &devices());
         pairs.retain(|pair| pair[1] != 0);
-        assert_exact(ty, &pairs, &operations(ty, &[], &[Div, Rem]), &both());
+        assert_exact(ty, &pairs, &operations(ty, &[], &[Div, Rem]), &devices());
     }
     let logic = operations(Ty::Bool, &[UnaryOp::Not], &[And, Or, Xor]);
-    assert_exact(Ty::Bool, &[[0, 0], [0, 1], [2, 0], [1, 128]], &logic, &both());
+    assert_exact(Ty::Bool, &[[0, 0], [0, 1], [2, 0], [1, 128]], &logic, &devices());
 }
 
 #[test]
@@ -158,7 +154,7 @@ fn comparisons_casts_and_narrowing_are_exact() {
         all.extend(types.iter().filter(|&&to| to != ty).map(|&to| (Instr::Cast(0), to)));
         let narrower = DType::ALL[..13].iter().filter(|&&d| Ty::of(d) == ty && d != ty.dtype());
         all.extend(narrower.map(|&dtype| (Instr::Narrow(dtype, 0), ty)));
-        assert_exact(ty, &samples(ty), &all, &both());
+        assert_exact(ty, &samples(ty), &all, &devices());
     }
 }
 
@@ -171,12 +167,12 @@ fn float_arithmetic_is_exact_and_keeps_nan() {
             ty,
             &samples(ty),
             &operations(ty, &[Neg, Abs], &[Max, Min, CopySign]),
-            &both(),
+            &devices(),
         );
         let mut all = operations(ty, &[Floor, Ceil, Round, Trunc], &[Add, Sub, Mul]);
         all.push((Instr::Binary(Sub, 0, 0), ty));
         all.extend((ty == Ty::F32).then_some((Instr::Binary(Rem, 0, 1), ty)));
-        let able = both()
+        let able = devices()
             .into_iter()
             .filter(|&d| ty == Ty::F32 || apply(d, ty, &[[0; 2]; 2], &all).is_some());
         assert_exact(ty, &samples(ty), &all, &Vec::from_iter(able));
@@ -185,8 +181,9 @@ fn float_arithmetic_is_exact_and_keeps_nan() {
 
 /// Errors are in units of the type's epsilon, relative to the true result.
 fn assert_accurate(instr: Instr, exact: impl Fn(f64, f64) -> f64, allowed: f64) {
-    let [full, default] = both();
-    for (device, ty) in [(default, Ty::F32), (full, Ty::F64)] {
+    let [full, default] = adapters().map(|adapter| adapter as &dyn Backend);
+    let on_card = cuda::card().into_iter().flat_map(|card| [(card, Ty::F32), (card, Ty::F64)]);
+    for (device, ty) in [(default, Ty::F32), (full, Ty::F64)].into_iter().chain(on_card) {
         let pairs = samples(ty);
         let Some(results) = apply(device, ty, &pairs, &[(instr, ty)]) else {
             assert_eq!(ty, Ty::F64, "{instr:?} was declined");
