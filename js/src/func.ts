@@ -7,6 +7,8 @@ import { eye, isGradEnabled, onesLike, zerosLike } from "./generated/small/torch
 import { withDefaults } from "./options.js";
 import { Tensor } from "./tensor.js";
 
+export { functionalCall } from "./functional_call.js";
+
 const graphMark = bind<number>("native", "graph_mark");
 const transformInput = bind<Tensor>("native", "transform_input");
 const isWatched = bind<boolean>("native", "is_watched");

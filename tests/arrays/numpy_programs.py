@@ -114,6 +114,7 @@ p = np.poly1d([0, 1, -3, 2]); q = p * p - 2 * p + [1, 5]; p(a), q.c, q.order, (q
 """
 AGREE["conveniences"] = """
 np.piecewise(a, [a < 0, a > 1], [lambda x: -x, 7, np.exp]), np.piecewise(v, v > 0, [1]), np.piecewise(v[0], [v[0] > 9], [1, 2]), np.spacing(s) * 1e9, np.real_if_close(z * 1e-20 + 1), np.real_if_close(z), np.sort_complex(z)
+z * z.conj() > 4, z <= z[::-1], 1j < z.real * 0 + z.imag * 1j, z >= np.nan
 np.packbits(m), np.packbits(k, 0, "little"), np.unpackbits(u, 1, 11), np.unpackbits(u, count=-3, bitorder="little"), np.apply_over_axes(np.sum, c, [0, 2]), np.array_equiv(n, [n, n]), np.array_equiv(n, v), list(np.ndenumerate(m)), np.array2string(k)
 """
 _BASES = (

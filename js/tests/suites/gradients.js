@@ -82,6 +82,22 @@ export const tests = {
     ok(rl.isGradEnabled(), "recording is on again");
   },
 
+  async "a functional call gives each sample's gradient, and leaves the module as it was"(rl) {
+    const model = new rl.nn.Sequential(new rl.nn.Linear(2, 1, { bias: false }));
+    const [[name, own]] = model.namedParameters();
+    const loss = (weight, x) =>
+      rl.func
+        .functionalCall(model, { [name]: weight }, x)
+        .square()
+        .sum();
+    const weight = rl.tensor([[1, 2]]);
+    const each = rl.func.vmap((x) => rl.func.grad(loss)(weight, x))(rl.eye(2).add(1));
+    await holds(each.flatten(), [16, 8, 10, 20]);
+    await fails(() => loss(weight, rl.ones([3])), /3/);
+    await fails(() => rl.func.functionalCall(model, { absent: weight }, weight), /no tensor/);
+    ok(model.parameters()[0] === own, "the weight is back");
+  },
+
   async "a custom function has its own rule in both modes"(rl) {
     const Cube = cube(rl);
     const x = leaf(rl, [1, 2]);

@@ -110,6 +110,11 @@ def _run(
             _ending.actions = None
 
 
+def zero_without_history(grad: Tensor) -> None:
+    """Clear a gradient in place. It may be a view, which cannot be detached in place."""
+    (grad.requires_grad_(False) if grad.is_leaf else grad.detach_()).zero_()
+
+
 def backward(
     tensors: Tensors,
     grad_tensors: Gradients = None,

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import functools
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 from rushlight import _missing, _native, _redirect
+from rushlight.autograd._backward import after_pass
 
 if TYPE_CHECKING:
     from rushlight._tensor import Tensor
@@ -82,6 +84,52 @@ def _node(about: tuple[int, str, object, _native.Handle] | None) -> Node | None:
             _classes[name] = type(name, (Node,), {})
         node = _living[identity] = _classes[name](handle, context)
     return node
+
+
+class _Hooks(HookHandle):
+    def __init__(self, handles: list[HookHandle]) -> None:
+        self._handles = handles
+
+    def remove(self) -> None:
+        for handle in self._handles:
+            handle.remove()
+
+
+class _Gathering:
+    """The gradients that one backward pass has given some tensors. Calling it hands them over."""
+
+    def __init__(self, count: int, hook: Callable[..., Any] | None) -> None:
+        self.grads: list[Tensor | None] = [None] * count
+        self.hook = hook
+
+    def __call__(self) -> None:
+        hook, self.hook = self.hook, None
+        if hook:
+            hook(self.grads)
+
+
+def register_multi_grad_hook(
+    tensors: Sequence[Tensor], fn: Callable[..., Any], *, mode: str = "all"
+) -> HookHandle:
+    """Call `fn` once in a backward pass: with the first gradient of any of `tensors`, or with all.
+
+    If a pass reaches only some of them, the call comes at its end, with `None` for the others.
+    """
+    if mode not in ("all", "any"):
+        raise ValueError(f"mode must be 'all' or 'any', not {mode!r}")
+    watched = [place for place, tensor in enumerate(tensors) if tensor.requires_grad]
+    count, owner = len(tensors), object()
+
+    def receive(place: int, grad: Tensor) -> None:
+        seen = after_pass(owner, _Gathering(count, fn if mode == "all" else None))
+        seen.grads[place] = grad
+        received = sum(grad is not None for grad in seen.grads)
+        if mode == "any" and received == 1:
+            fn(grad)
+        elif received == len(watched):
+            seen()
+
+    return _Hooks([tensors[k].register_hook(functools.partial(receive, k)) for k in watched])
 
 
 class saved_tensors_hooks:

@@ -41,6 +41,19 @@ def _whole_as_is(function: Any) -> Any:
     return lambda x: function(x) if is_inexact(x.dtype) else x.clone()
 
 
+def _ordering(compare: Any) -> Any:
+    """NumPy orders complex numbers by their real parts, and ties by the imaginary ones."""
+
+    def ordered(a: Tensor, b: Any) -> Any:
+        if not a.is_complex():
+            return compare(a, b)
+        b = to_tensor(b, a.dtype, a.device)
+        by_parts = compare(a.imag, b.imag).where(a.real == b.real, compare(a.real, b.real))
+        return by_parts & ~(a.isnan() | b.isnan())
+
+    return ordered
+
+
 def _modf(x: Tensor) -> tuple[Tensor, Tensor]:
     return rl.where(x.isinf(), 0.0, x.frac()).copysign(x), x.trunc()
 
@@ -111,10 +124,10 @@ fmax = ufunc("fmax", rl.fmax)
 fmin = ufunc("fmin", rl.fmin)
 equal = ufunc("equal", rl.eq, " n")
 not_equal = ufunc("not_equal", rl.ne, " n")
-less = ufunc("less", rl.lt, " n")
-less_equal = ufunc("less_equal", rl.le, " n")
-greater = ufunc("greater", rl.gt, " n")
-greater_equal = ufunc("greater_equal", rl.ge, " n")
+less = ufunc("less", _ordering(rl.lt), " n")
+less_equal = ufunc("less_equal", _ordering(rl.le), " n")
+greater = ufunc("greater", _ordering(rl.gt), " n")
+greater_equal = ufunc("greater_equal", _ordering(rl.ge), " n")
 isnan = ufunc("isnan", rl.isnan)
 isinf = ufunc("isinf", rl.isinf)
 isfinite = ufunc("isfinite", rl.isfinite)

@@ -9,6 +9,7 @@ from typing import Any
 
 import rushlight as rl
 from rushlight import Tensor, _capture, _native
+from rushlight.autograd._backward import zero_without_history
 from rushlight.nn.modules._calling import add_hook
 from rushlight.utils.hooks import RemovableHandle
 
@@ -161,7 +162,7 @@ class Optimizer:
                 if set_to_none:
                     parameter.grad = None
                 elif parameter.grad is not None:
-                    parameter.grad.detach_().zero_()
+                    zero_without_history(parameter.grad)
 
     def register_step_pre_hook(self, hook: Hook) -> RemovableHandle:
         """Run `hook(optimizer, args, kwargs)` before each step; it may return new arguments."""

@@ -32,6 +32,18 @@ CASES = [
     "F._canonical_mask(b(3), 'mask', None, '', torch.float32), F._Reduction.legacy_get_enum(0, 1)",
     "s = nn.ModuleDict({'module': nn.Linear(1, 1)}).state_dict()\n"
     "nn.modules.utils.consume_prefix_in_state_dict_if_present(s, 'module.'); [*s], [*s._metadata]",
+    *(
+        "a, c, seen = f(2).requires_grad_(), f(2).requires_grad_(), []\n"
+        f"h = torch.autograd.graph.register_multi_grad_hook((a, c), seen.append, mode={mode!r})\n"
+        "(a + c).sum().backward(); c.sum().backward(); h.remove(); a.sum().backward(); seen"
+        for mode in ("all", "any")
+    ),
+    "a, seen = f(2).requires_grad_(), []; engine = torch.autograd.Variable._execution_engine\n"
+    "a.register_hook(lambda _: engine.queue_callback(lambda: seen.append(a.grad)))\n"
+    "a.sum().backward(); seen",
+    "m = nn.Linear(2, 1, device=device); flat = f(3); m.weight.grad = flat[None, :2]\n"
+    "m.bias.grad = flat[2:]; m.zero_grad(False); torch.optim.SGD(m.parameters()).zero_grad(False)\n"
+    "flat",
     "torch.functional.F.relu(torch.functional.einsum('ij->j', f(2, 3)))",
     "D = torch.distributions; m = D.biject_to(D.constraints.corr_cholesky); x = g(2, 6) / 2\n"
     "tolerance(1e-4, 1e-4); y = m(x)\n"

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import rushlight as rl
 from rushlight import Tensor
+from rushlight.autograd._backward import zero_without_history
 from rushlight.nn.modules._calling import (
     Calling,
     Hook,
@@ -419,7 +420,7 @@ class Module(Calling, State):
             if set_to_none:
                 parameter.grad = None
             elif parameter.grad is not None:
-                parameter.grad.detach_().zero_()
+                zero_without_history(parameter.grad)
 
     def compile(self, *args: Any, **kwargs: Any) -> None:
         """Do nothing: every call is fused already."""
