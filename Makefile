@@ -11,7 +11,7 @@ export CARGO_TARGET_DIR ?= $(CACHE)/target
 export PYO3_PYTHON := $(BIN)/python
 export PYO3_BUILD_EXTENSION_MODULE := 1
 
-.PHONY: demo test generate lint build dist bench tools data adapter mpi
+.PHONY: demo test generate lint build dist bench bench-gpu tools data adapter mpi
 .PHONY: conformance conformance-score conformance-test
 .PHONY: js js-test js-lint js-dist js-bench js-tools browser
 
@@ -73,6 +73,11 @@ $(RECORD)/index.json:
 	scripts/install-pytorch $(CACHE)/pytorch-$(TORCH_VERSION) $(TORCH_VERSION) $(PYTHON)
 	rm -rf $(CACHE)/conformance
 	$(CACHE)/pytorch-$(TORCH_VERSION)/bin/python conformance/record.py --out $(RECORD) >/dev/null
+
+# On an NVIDIA card: make bench-gpu REFERENCE=/a/python/that/has/pytorch
+bench-gpu: build
+	$(RUN) benchmarks/gpu_table.py --reference "$(REFERENCE)" --product "$(BIN)/python -m rushlight"
+	$(RUN) benchmarks/gpu_report.py
 
 # The npm package, in js/: both wasm modules, the native one, and the code generated from their tables.
 js: build js-tools

@@ -26,9 +26,10 @@ def error(got, want):
 
 
 @pytest.mark.parametrize("dtype", ROUNDING, ids=str)
-def test_products_of_every_layout(dtype):
-    a, b = normal(2, 3, 70, 48, dtype=dtype), normal(2, 3, 48, 40, dtype=dtype)
-    bias, whole = normal(41, dtype=dtype), normal(70, 40, dtype=dtype)
+@pytest.mark.parametrize("rows", [70, 20_000])
+def test_products_of_every_layout(dtype, rows):
+    a, b = normal(2, 3, rows, 48, dtype=dtype), normal(2, 3, 48, 40, dtype=dtype)
+    bias, whole = normal(41, dtype=dtype), normal(rows, 40, dtype=dtype)
     programs = [
         lambda a, b, bias, whole: a @ b,
         lambda a, b, bias, whole: b.mT @ a.mT,
@@ -77,6 +78,34 @@ def test_convolutions_use_tf32_just_when_allowed(allowed, stride, monkeypatch):
     for got, want in zip(results(x, w), results(exact(x), exact(w)), strict=True):
         low, high = (1e-5, 2e-3) if allowed and rl.cuda.is_tf32_supported() else (0, 5e-6)
         assert low < error(got, want) < high
+
+
+@pytest.mark.parametrize("dtype", [rl.float16, rl.bfloat16, rl.float32], ids=str)
+@pytest.mark.parametrize(
+    "images, weights, options",
+    [
+        ((32, 64, 32, 32), (64, 64, 3, 3), {"padding": 1}),
+        ((64, 64, 35, 30), (128, 32, 3, 5), {"stride": 2, "dilation": (2, 1), "groups": 2}),
+        ((64, 96, 900), (64, 96, 4), {"padding": "same"}),
+        ((8, 32, 12, 20, 20), (48, 32, 3, 3, 3), {"padding": 1}),
+        ((2, 5, 9, 9), (7, 5, 3, 3), {}),
+    ],
+)
+def test_convolutions_large_enough_for_cudnn_repeat_exactly(
+    dtype, images, weights, options, monkeypatch
+):
+    monkeypatch.setattr(rl.backends.cudnn, "allow_tf32", False)
+    convolve = F.conv1d, F.conv2d, F.conv3d
+
+    def results(x, w):
+        y = convolve[x.dim() - 3](x.requires_grad_(), w.requires_grad_(), **options)
+        return y, *rl.autograd.grad(y, (x, w), normal(*y.shape, dtype=dtype).to(y.dtype))
+
+    x, w = normal(*images, dtype=dtype), normal(*weights, dtype=dtype)
+    first = results(x, w)
+    for got, want in zip(first, results(x.detach().double(), w.detach().double()), strict=True):
+        assert error(got, exact(want)) < max(ROUNDING[dtype], 1e-5)
+    assert all(all(map(rl.equal, first, results(x, w))) for _ in range(7))
 
 
 @pytest.mark.parametrize("dtype", [rl.float16, rl.bfloat16, rl.float32], ids=str)
@@ -149,6 +178,22 @@ def test_large_factorisations_stay_on_the_card(dtype):
     assert seen.fallbacks == 0
     for number, (got, want) in enumerate(pairs):
         assert np.linalg.norm(got - want) < 200 * np.finfo(dtype).eps * np.linalg.norm(want), number
+
+
+@pytest.mark.parametrize("dtype", [rl.float32, rl.float64], ids=str)
+def test_fourier_transforms_large_enough_for_cufft(dtype):
+    x = normal(2100, 1024, dtype=dtype)
+    programs = [
+        lambda fft, x: fft.rfft2(x),
+        lambda fft, x: fft.ifft(fft.fft(x[:, 1:]) * 1j, None, 0),
+        lambda fft, x: fft.rfft(x[:, 3:-1], None, -1, "ortho"),
+        lambda fft, x: fft.irfft(fft.rfft(x.reshape(-1))),
+    ]
+    for number, program in enumerate(programs):
+        want = program(np.fft, exact(x).numpy())
+        for _ in range(6):
+            got = program(rl.fft, x).cpu().numpy()
+        assert np.linalg.norm(got - want) < ROUNDING[dtype] * np.linalg.norm(want), number
 
 
 def test_awkward_large_matrices_give_what_the_cpu_gives():

@@ -112,6 +112,29 @@ def test_folding_columns_four_at_a_time(gpu, shape, dtype):
         np.testing.assert_array_equal(got.cpu().numpy(), want)
 
 
+@pytest.mark.parametrize("sides", [(256, 1024, 256), (1100, 67, 1030), (70, 16000, 61)])
+def test_products_of_float16_are_summed_in_float32(gpu, sides):
+    rng = np.random.default_rng(0)
+    a, b, bias = (rng.integers(-2, 3, shape) for shape in (sides[:2], sides[1:], sides[2:]))
+    operands = [rl.tensor(x).half().cuda() for x in (bias, a, b)]
+    want = (a.astype(float) @ b.astype(float) + bias).astype(np.float16)
+    np.testing.assert_array_equal(rl.addmm(*operands).cpu().numpy(), want)
+
+
+def test_a_long_fold_also_stores_what_it_folds(gpu):
+    values = np.random.default_rng(0).integers(-8, 9, (40_000, 8)).astype(np.float32)
+    x = rl.tensor(values).cuda()
+    total = x.mul_(2).sum(0)
+    shifted, squares = x - total, x * x
+    assert total.tolist() == (2 * values.sum(0)).tolist()
+    for got, want in (
+        (x, 2 * values),
+        (shifted, 2 * (values - values.sum(0))),
+        (squares, 4 * values**2),
+    ):
+        np.testing.assert_array_equal(got.cpu().numpy(), want)
+
+
 def test_the_switches_for_tf32_follow_each_other(monkeypatch):
     from rushlight.backends import _tf32, cuda, cudnn
 

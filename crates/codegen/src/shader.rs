@@ -13,6 +13,11 @@ pub trait Template: Debug + Eq + Hash + Send + Sync + 'static {
     /// `src/library/*.wgsl` that it names are declared for it.
     fn print(&self) -> String;
 
+    /// The directives that it needs.
+    fn extensions(&self) -> &'static str {
+        ""
+    }
+
     /// The threads of a block, if `print` gives CUDA C++ instead: a kernel `shader(ARGUMENTS)`,
     /// where that macro declares the bindings and `p`.
     fn cuda_threads(&self) -> Option<u32> {
@@ -23,6 +28,7 @@ pub trait Template: Debug + Eq + Hash + Send + Sync + 'static {
 /// A [`Template`] of any type.
 pub(crate) trait AnyTemplate: Any + Debug + Send + Sync {
     fn code(&self) -> String;
+    fn directives(&self) -> &'static str;
     #[cfg(feature = "cuda")]
     fn block_size(&self) -> Option<u32>;
     fn equals(&self, other: &dyn Any) -> bool;
@@ -32,6 +38,10 @@ pub(crate) trait AnyTemplate: Any + Debug + Send + Sync {
 impl<T: Template> AnyTemplate for T {
     fn code(&self) -> String {
         self.print()
+    }
+
+    fn directives(&self) -> &'static str {
+        self.extensions()
     }
 
     #[cfg(feature = "cuda")]
@@ -100,6 +110,7 @@ impl Shader {
     /// The complete WGSL module.
     pub fn source(&self, target: &crate::Target) -> String {
         let mut text = String::from(if target.float64 { "enable wgpu_f64;\n" } else { "" });
+        text += self.template.directives();
         let _ = writeln!(text, "const SUBGROUP = {}u;", target.subgroup);
         if target.is_cuda() {
             // CUDA's printer gives these their true sizes.

@@ -24,6 +24,8 @@ pub struct Target {
     pub max_invocations: u32,
     /// How many neighbouring threads can exchange values directly; 1 unless that is fixed.
     pub subgroup: u32,
+    /// Whether subgroups of 32 multiply 16 by 16 matrices of float16 into float32.
+    pub cooperative_matrices: bool,
     /// The compute capability, as in `sm_90`, if shaders are to be printed as CUDA C++.
     pub cuda: Option<u32>,
 }
@@ -46,6 +48,7 @@ impl Target {
         max_workgroup_bytes: 16384,
         max_invocations: 256,
         subgroup: 1,
+        cooperative_matrices: false,
         cuda: None,
     };
 
@@ -61,6 +64,7 @@ impl Target {
             max_workgroup_bytes: 48 << 10,
             max_invocations: 1024,
             subgroup: 32,
+            cooperative_matrices: false,
             cuda: Some(capability),
         }
     }

@@ -10,7 +10,9 @@ use rushlight_ir::{
 use rushlight_kernel_cache::{Compiler, Disk, lock};
 
 use crate::blas::{self, Blas};
+use crate::convolution::{self, Convolutions};
 use crate::driver::{self, CardInfo, Context, call};
+use crate::fourier::{self, Transforms};
 use crate::heap::Heap;
 use crate::marks::Moment;
 use crate::memory::address_of;
@@ -34,7 +36,9 @@ pub(crate) struct Card {
     /// The address of the record of faults.
     pub fault: u64,
     pub blas: Blas,
+    pub convolutions: Convolutions,
     pub solver: Solver,
+    pub transforms: Transforms,
     limits: Limits,
 }
 
@@ -57,6 +61,8 @@ pub fn libraries() -> Result<Vec<(&'static str, String)>> {
         ("driver", format!("{}.{}", driver / 1000, driver % 1000 / 10)),
         ("NVRTC", format!("{major}.{minor}")),
         ("cuBLASLt", or_absent(blas::version())),
+        ("cuDNN", or_absent(convolution::version())),
+        ("cuFFT", or_absent(fourier::version())),
         ("cuSOLVER", or_absent(solver::version())),
     ])
 }
@@ -89,7 +95,9 @@ impl Cuda {
             heap: Mutex::default(),
             staging: Staging::default(),
             blas: Blas::default(),
+            convolutions: Convolutions::default(),
             solver: Solver::default(),
+            transforms: Transforms::default(),
             info,
             context,
             loader,
@@ -145,6 +153,10 @@ impl Backend for Cuda {
         let Step::Routine(call) = step else { return Ok(own()) };
         Ok(match call.routine {
             Routine::Matmul(precision) => blas::prepare(card, call, precision).or_else(own),
+            Routine::Conv { .. } => convolution::prepare(card, call).or_else(own),
+            Routine::Fft(options) => {
+                fourier::prepare(card, call, options, buffer_bytes).or_else(own)
+            }
             Routine::Linalg(method) => {
                 own().or_else(|| solver::prepare(card, call, method, buffer_bytes))
             }

@@ -1,9 +1,11 @@
-//! The CUDA device of Rushlight. It needs NVIDIA's driver and NVRTC, and uses cuBLASLt and cuSOLVER
-//! if they are there; all are found at run time. Internal: use the `rushlight` crate.
+//! The CUDA device of Rushlight. It needs NVIDIA's driver and NVRTC, and uses cuBLASLt, cuDNN,
+//! cuSOLVER and cuFFT if they are there; all are found at run time. Internal: use the `rushlight` crate.
 
 mod backend;
 mod blas;
+mod convolution;
 mod driver;
+mod fourier;
 mod graphs;
 mod heap;
 mod library;

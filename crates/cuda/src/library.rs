@@ -25,21 +25,28 @@ pub(crate) fn are_libraries_off() -> bool {
 /// A library of the toolkit.
 #[derive(Clone, Copy)]
 pub(crate) struct Wanted {
-    pub name: &'static str,
+    name: &'static str,
     /// Its folder among the pip packages for CUDA 12.
-    pub package: &'static str,
-    /// How far the number in its file name is behind the toolkit's.
-    pub lag: u32,
+    package: &'static str,
+    /// The number in its file name, in CUDA 12 and 13.
+    numbers: [u32; 2],
 }
 
 impl Wanted {
+    pub const NVRTC: Self = Self { name: "nvrtc", package: "cuda_nvrtc", numbers: [12, 13] };
+    pub const CUBLAS: Self = Self { name: "cublas", package: "cublas", numbers: [12, 13] };
+    pub const CUBLAS_LT: Self = Self { name: "cublasLt", ..Self::CUBLAS };
+    pub const CUSOLVER: Self = Self { name: "cusolver", package: "cusolver", numbers: [11, 12] };
+    pub const CUFFT: Self = Self { name: "cufft", package: "cufft", numbers: [11, 12] };
+    pub const CUDNN: Self = Self { name: "cudnn", package: "cudnn", numbers: [9, 9] };
+
     /// The files that might be it, for toolkits up to `newest`, the best first. The system finds
     /// those that have no folder.
     pub fn candidates(self, newest: u32) -> Vec<PathBuf> {
-        let Self { name, package, lag } = self;
+        let Self { name, package, numbers } = self;
         let mut paths = Vec::new();
         for toolkit in (12..=newest.min(13)).rev() {
-            let number = toolkit - lag;
+            let number = numbers[toolkit as usize - 12];
             let (file, below): (_, &[&str]) = match (cfg!(windows), name) {
                 (true, "nvrtc") => {
                     (format!("nvrtc64_{number}0_0.dll"), &["bin/x86_64", "bin/x64", "bin"])
@@ -62,6 +69,10 @@ impl Wanted {
         }
         paths
     }
+}
+
+pub(crate) fn succeeded(status: c_int) -> Option<()> {
+    (status == 0).then_some(())
 }
 
 pub(crate) fn open(path: &std::path::Path) -> Option<&'static Library> {

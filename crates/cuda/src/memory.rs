@@ -2,7 +2,7 @@
 //! the driver only on request or when it has no more.
 
 use std::any::Any;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use rushlight_ir::{Buffer, ErrorKind, Result, ensure, error};
 use rushlight_kernel_cache::lock;
@@ -14,14 +14,19 @@ use crate::heap::{Block, Heap};
 /// Left to the driver, which needs memory for kernels and graphs after the card has filled up.
 const ROOM_FOR_CODE: usize = 96 << 20;
 
+/// Whether each buffer is an allocation of the driver's, so that compute-sanitizer knows its end.
+static IS_HEAP_OFF: LazyLock<bool> =
+    LazyLock::new(|| std::env::var("RUSHLIGHT_CUDA_HEAP").is_ok_and(|value| value == "off"));
+
 pub(crate) struct Allocation {
-    block: Block,
+    address: u64,
+    block: Option<Block>,
     card: Arc<Card>,
 }
 
 impl Allocation {
     pub fn address(&self) -> u64 {
-        self.block.address
+        self.address
     }
 }
 
@@ -33,7 +38,10 @@ impl Buffer for Allocation {
 
 impl Drop for Allocation {
     fn drop(&mut self) {
-        lock(&self.card.heap).give_back(self.block);
+        match self.block {
+            Some(block) => lock(&self.card.heap).give_back(block),
+            None => _ = self.card.free_segments(&[self.address]),
+        }
     }
 }
 
@@ -46,9 +54,17 @@ pub(crate) fn address_of(buffer: &dyn Buffer) -> Result<u64> {
 
 impl Card {
     pub fn allocate(self: &Arc<Self>, bytes: usize) -> Result<Allocation> {
+        if *IS_HEAP_OFF {
+            let address = self.new_segment(bytes.max(1).next_multiple_of(16))?;
+            return Ok(Allocation { address, block: None, card: self.clone() });
+        }
         loop {
             if let Some(block) = lock(&self.heap).take(bytes) {
-                return Ok(Allocation { block, card: self.clone() });
+                return Ok(Allocation {
+                    address: block.address,
+                    block: Some(block),
+                    card: self.clone(),
+                });
             }
             let size = Heap::segment_bytes(bytes);
             let address = self.with_room(|| self.new_segment(size)).map_err(|cause| {
@@ -82,10 +98,14 @@ impl Card {
 
     pub fn empty_cache(&self) -> Result<()> {
         let idle = lock(&self.heap).remove_idle_segments();
+        self.free_segments(&idle)
+    }
+
+    fn free_segments(&self, idle: &[u64]) -> Result<()> {
         let _entered = self.context.enter()?;
         lock(&self.stream).synchronize()?;
         // SAFETY: no block of these segments is in use, and the work launched on them is done.
-        idle.into_iter().try_for_each(|address| unsafe { call!(cuMemFree_v2(address)) })
+        idle.iter().try_for_each(|&address| unsafe { call!(cuMemFree_v2(address)) })
     }
 
     pub fn free_bytes(&self) -> Result<usize> {

@@ -37,7 +37,7 @@ pub struct Nvrtc {
 impl Nvrtc {
     /// The best compiler for `sm_{architecture}` among the toolkits up to `newest`.
     pub fn find(architecture: u32, newest: u32) -> Result<Self> {
-        let candidates = Wanted { name: "nvrtc", package: "cuda_nvrtc", lag: 0 }.candidates(newest);
+        let candidates = Wanted::NVRTC.candidates(newest);
         candidates.iter().find_map(|path| Self::load(path, architecture)).ok_or_else(|| {
             let extra = if newest >= 13 && architecture >= 75 { "cuda" } else { "cuda12" };
             error!(

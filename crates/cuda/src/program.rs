@@ -1,11 +1,11 @@
-//! A step as our own kernels, ready to be launched on any buffers of the same sizes.
+//! A step as our own kernels or a library's call, ready to be launched on any buffers of the same sizes.
 
 use std::ptr::null_mut;
 use std::sync::Arc;
 
 use cudarc::driver::sys::{self, CUfunction, CUmodule};
 use rushlight_codegen::{Dispatch, Lowered, Memory, Shader, Target};
-use rushlight_ir::{Binding, Program, Result};
+use rushlight_ir::{Binding, Program, Result, View};
 use rushlight_kernel_cache::{Compiler, Disk, Requested, lock, prints_source};
 use smallvec::SmallVec;
 
@@ -13,7 +13,7 @@ use crate::backend::Card;
 use crate::driver::{Context, Handle, call};
 use crate::memory::address_of;
 use crate::nvrtc::Nvrtc;
-use crate::stream::Action;
+use crate::stream::{Action, Call};
 
 /// A loaded kernel.
 pub(crate) struct Function {
@@ -116,6 +116,53 @@ impl Program for Kernels {
                 stream.push(action, &addresses, &dispatch.words),
             );
         }
+        Ok(())
+    }
+}
+
+/// The one stride that walks all dimensions but the last `own_rank`, as libraries need.
+pub(crate) fn batch_stride(view: &View, own_rank: usize) -> Option<usize> {
+    let mut dims = view.layout.dims().rev().skip(own_rank).filter(|&(size, _)| size > 1);
+    let Some((mut count, stride)) = dims.next() else { return Some(0) };
+    for (size, outer) in dims {
+        (outer == stride * count as isize).then_some(())?;
+        count *= size;
+    }
+    stride.try_into().ok()
+}
+
+/// A library's call, which takes the addresses of some operands and then of a workspace.
+pub(crate) struct Placed {
+    card: Arc<Card>,
+    /// The binding and the first byte of each operand.
+    places: Vec<(usize, usize)>,
+    workspace_bytes: usize,
+    call: Arc<dyn Call>,
+}
+
+impl Placed {
+    pub fn new(
+        card: &Arc<Card>,
+        operands: &[&View],
+        workspace_bytes: usize,
+        call: Arc<dyn Call>,
+    ) -> Self {
+        let places =
+            operands.iter().map(|view| (view.buffer, view.layout.offset * view.dtype.size()));
+        Self { card: card.clone(), places: places.collect(), workspace_bytes, call }
+    }
+}
+
+impl Program for Placed {
+    fn launch(&self, bindings: &[Binding<'_>], _: &[u64]) -> Result<()> {
+        let mut addresses = SmallVec::<[u64; 5]>::new();
+        for &(binding, start) in &self.places {
+            addresses.push(address_of(bindings[binding].buffer)? + start as u64);
+        }
+        let bytes = self.workspace_bytes;
+        let workspace = (bytes > 0).then(|| self.card.allocate(bytes)).transpose()?;
+        addresses.push(workspace.as_ref().map_or(0, |workspace| workspace.address()));
+        lock(&self.card.stream).push(Action::Call(self.call.clone()), &addresses, &[]);
         Ok(())
     }
 }

@@ -43,6 +43,8 @@ pub enum Precision {
     Full,
     /// Factors may be rounded to ten bits of fraction, as tensor cores want them.
     Tf32,
+    /// The factors were float16, so nothing is lost if they are multiplied as such.
+    Float16,
 }
 
 /// How a scattered value meets the one in place. `Max` and `Min` keep NaN.
@@ -57,7 +59,7 @@ pub enum Combine {
 
 /// A routine, with `inputs -> outputs`. No operand is empty, and outputs overlap nothing. Outputs
 /// are written whole and never read, except `Scatter`'s. Dtypes are float32 or float64, unless
-/// stated. On CUDA, `Matmul` and attention also take halves, with a float32 `lse` and mask.
+/// stated. On CUDA, `Matmul`, `Conv` and attention also take halves, with a float32 `lse` and mask.
 /// Results repeat bit for bit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Routine {

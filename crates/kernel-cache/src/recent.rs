@@ -32,6 +32,14 @@ impl<K: Eq + Hash, V: Clone> Cache<K, V> {
         self.young.insert(key, value);
     }
 
+    pub fn get_or_insert_with(&mut self, key: K, make: impl FnOnce(&K) -> V) -> V {
+        self.get(&key).unwrap_or_else(|| {
+            let value = make(&key);
+            self.insert(key, value.clone());
+            value
+        })
+    }
+
     pub fn retain(&mut self, keep: impl Fn(&K) -> bool) {
         self.young.retain(|key, _| keep(key));
         self.old.retain(|key, _| keep(key));

@@ -10,6 +10,8 @@ use crate::context::Context;
 /// More would not help the fuser, and some drivers claim a million.
 const MAX_BINDINGS: u32 = 32;
 
+const COOPERATIVE: Features = Features::SHADER_F16.union(Features::EXPERIMENTAL_COOPERATIVE_MATRIX);
+
 /// The adapter that [`open`] uses.
 #[derive(Clone, Debug)]
 pub struct GpuInfo {
@@ -89,6 +91,18 @@ pub async fn open_with_binding_limit(bytes: u64) -> Result<WebGpu> {
         .await
 }
 
+fn has_cooperative_matrices(adapter: &wgpu::Adapter) -> bool {
+    use wgpu::CooperativeScalarType::{F16, F32};
+    let info = adapter.get_info();
+    let suits = |x: &wgpu::CooperativeMatrixProperties| {
+        [x.m_size, x.n_size, x.k_size] == [16; 3] && (x.ab_type, x.cr_type) == (F16, F32)
+    };
+    adapter.features().contains(COOPERATIVE)
+        && [info.subgroup_min_size, info.subgroup_max_size] == [32; 2]
+        && adapter.limits().max_compute_workgroup_storage_size >= 36 << 10
+        && adapter.cooperative_matrix_properties().iter().any(suits)
+}
+
 async fn open_device(held_to: Option<wgpu::Limits>) -> Result<WebGpu> {
     let adapter = best_adapter().await?;
     let info = adapter.get_info();
@@ -99,6 +113,7 @@ async fn open_device(held_to: Option<wgpu::Limits>) -> Result<WebGpu> {
         useful |= Features::TIMESTAMP_QUERY;
         useful.set(Features::SUBGROUP, info.subgroup_min_size == info.subgroup_max_size);
         useful.set(Features::PIPELINE_CACHE, !is_software);
+        useful.set(COOPERATIVE, has_cooperative_matrices(&adapter));
     }
     let (features, limits) = match held_to {
         Some(limits) => (Features::empty(), limits),
@@ -107,6 +122,11 @@ async fn open_device(held_to: Option<wgpu::Limits>) -> Result<WebGpu> {
     let descriptor = wgpu::DeviceDescriptor {
         required_features: features,
         required_limits: limits.clone(),
+        experimental_features: match features.contains(COOPERATIVE) {
+            // SAFETY: the one such feature is used on aligned tiles that are wholly in range.
+            true => unsafe { wgpu::ExperimentalFeatures::enabled() },
+            false => wgpu::ExperimentalFeatures::disabled(),
+        },
         ..Default::default()
     };
     let (device, queue) = adapter.request_device(&descriptor).await.map_err(|cause| {
@@ -117,6 +137,7 @@ async fn open_device(held_to: Option<wgpu::Limits>) -> Result<WebGpu> {
         float64: features.contains(Features::SHADER_INT64 | Features::SHADER_F64),
         is_software,
         subgroup: if features.contains(Features::SUBGROUP) { info.subgroup_min_size } else { 1 },
+        cooperative_matrices: features.contains(COOPERATIVE),
         cuda: None,
         max_bindings: limits.max_storage_buffers_per_shader_stage.min(MAX_BINDINGS) as usize,
         max_binding_bytes: limits.max_storage_buffer_binding_size.min(1 << 31) as usize / 16 * 16,

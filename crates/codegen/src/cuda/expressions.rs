@@ -242,6 +242,7 @@ fn math(function: MathFunction, scalar: Scalar, operands: &[String]) -> Printed 
     let name = match (function, operands) {
         (Abs, [x]) if !is_float => return Ok(format!("{x} > 0 ? {0} : -{0}", wrapping(scalar, x))),
         (Clamp, [x, low, high]) => return Ok(format!("min(max({x}, {low}), {high})")),
+        (FirstLeadingBit, [x]) if scalar == Scalar::U32 => return Ok(format!("31 - __clz({x})")),
         (CountTrailingZeros, [x]) => return Ok(format!("__clz(__brev({x}))")),
         (ExtractBits, [x, first, count]) if scalar == Scalar::U32 => {
             return Ok(format!("u64({x}) >> {first} & ((1ull << {count}) - 1)"));

@@ -1,7 +1,7 @@
 //! Runs a kernel whose rows are shared by several workgroups, which cannot wait for each other.
 //!
 //! Each pass becomes two kernels: one folds segments of the rows into partial results, the other
-//! folds those. The stores come last, so that every stage loads unchanged data.
+//! folds those. Stores come late enough for every stage to load unchanged data.
 
 use rushlight_ir::{Access, DType, Instr, Kernel, Layout, Strides, ValueId};
 
@@ -15,17 +15,31 @@ impl Lowering<'_> {
         let folds =
             (0..kernel.code.len()).filter(|&id| matches!(kernel.code[id].0, Instr::Reduce(..)));
         let folds = Vec::from_iter(folds);
-        let (along_rows, once_a_row): (Vec<_>, Vec<_>) = (kernel.stores.iter())
+        let (mut along_rows, once_a_row): (Vec<_>, Vec<_>) = (kernel.stores.iter())
             .map(|store| (kernel.accesses[store.access].clone(), store.value))
             .partition(|(access, _)| access.strides[kernel.outer_rank..].iter().any(|&s| s != 0));
 
         let mut sources = Vec::new();
         let mut totals = None;
         let last = folds.iter().map(|&id| schedule.ready[id]).max().unwrap_or(0);
+        // What needs no total of the last pass is stored by it, and so computed only once, unless
+        // the stages after it load from there.
+        let waiting = along_rows.iter().filter(|(_, value)| schedule.ready[*value] == last);
+        let known = Vec::from_iter(
+            folds
+                .iter()
+                .map(|&id| (id, Source::Total(per_row(kernel, usize::MAX, 0, DType::F32, 1)))),
+        );
+        let later = slice(kernel, &Vec::from_iter(waiting.chain(&once_a_row).cloned()), &known);
+        let can_store_early = along_rows.iter().all(|(store, _)| !loads_from(&later, store.buffer));
         for pass in 1..=last {
             let values =
                 Vec::from_iter(folds.iter().copied().filter(|&id| schedule.ready[id] == pass));
-            let (partials, count) = self.fold_segments(kernel, &values, &sources)?;
+            let is_early = |(_, value): &mut (Access, ValueId)| {
+                pass == last && schedule.ready[*value] < last && can_store_early
+            };
+            let early = Vec::from_iter(along_rows.extract_if(.., is_early));
+            let (partials, count) = self.fold_segments(kernel, &values, &early, &sources)?;
             if pass == last && along_rows.is_empty() {
                 sources.extend(partials);
                 return self
@@ -50,11 +64,13 @@ impl Lowering<'_> {
         Some(())
     }
 
-    /// Writes partial results of `values`. Returns where they are, and how many each row has.
+    /// Writes partial results of `values`, and makes `others`. Returns where the results are, and
+    /// how many each row has.
     fn fold_segments(
         &mut self,
         kernel: &Kernel,
         values: &[ValueId],
+        others: &[(Access, ValueId)],
         sources: &[(ValueId, Source)],
     ) -> Option<(Vec<(ValueId, Source)>, usize)> {
         let stores = |buffer, count| {
@@ -64,7 +80,7 @@ impl Lowering<'_> {
         };
         // The number of partial results follows from a draft, which in turn sizes their buffer.
         let buffer = self.add_scratch(0);
-        let draft = slice(kernel, &stores(buffer, 1), sources);
+        let draft = slice(kernel, &[&stores(buffer, 1), others].concat(), sources);
         let mut tile = self.tile_shape(&draft)?;
         let segments = Geometry::of(&Kernel { shape: tile.clone(), ..draft }).segments;
         let outer_rank = kernel.outer_rank;
@@ -73,7 +89,7 @@ impl Lowering<'_> {
             (values.len() * 8 * count).checked_mul(kernel.rows())?;
 
         let stores = stores(buffer, count);
-        let folding = slice(kernel, &stores, sources);
+        let folding = slice(kernel, &[&stores, others].concat(), sources);
         let with_stores = self.tile_shape(&folding)?;
         tile.iter_mut()
             .zip(with_stores)
@@ -84,7 +100,7 @@ impl Lowering<'_> {
             part.shape.insert(0, segments);
             part.outer_rank += 1;
             part.accesses.iter_mut().for_each(|access| access.strides.insert(0, 0));
-            for store in &part.stores {
+            for store in &part.stores[..values.len()] {
                 part.accesses[store.access].strides[0] = 1;
                 part.accesses[store.access].offset += number * segments;
             }
@@ -96,6 +112,12 @@ impl Lowering<'_> {
         });
         Some((partials.collect(), count))
     }
+}
+
+fn loads_from(kernel: &Kernel, buffer: usize) -> bool {
+    kernel.code.iter().any(|&(instr, _)| {
+        matches!(instr, Instr::Load { access } | Instr::Gather { access, .. } if kernel.accesses[access].buffer == buffer)
+    })
 }
 
 /// The first of each row's `count` values, in a scratch buffer with slots of 8 bytes a value.

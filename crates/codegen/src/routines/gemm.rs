@@ -10,8 +10,8 @@ use std::hash::Hash;
 use super::partial_sums::store_function;
 use super::plan::Plan;
 use super::syntax::{Real, XYZW, components, lines, repeat};
-use super::tensor_cores;
-use super::tiling::{Extents, STEP, Tile, Tiling};
+use super::tiling::{Extents, STEP, Tile, Tiling, Unit};
+use super::{cooperative, tensor_cores};
 use crate::{Dispatch, Template, entry_point};
 
 /// How one operand gets into registers. A thread of side `s` (`a` or `b`) always loads the quad of
@@ -50,10 +50,13 @@ pub(super) struct Share {
     pub quads: usize,
     /// How many quads apart its quads of rows are, and its quads of columns.
     pub gaps: [usize; 2],
+    pub declarations: String,
     /// Defines its first quads, `down` and `across`.
     pub position: String,
     /// Adds the products of the step in `page` to the sums.
     pub multiply: String,
+    /// Brings the sums to their threads, if they were kept elsewhere.
+    pub finish: String,
 }
 
 pub(super) trait Product: Debug + Eq + Hash + Send + Sync + 'static {
@@ -66,11 +69,11 @@ pub(super) fn dispatch(
     product: impl Product,
     real: Real,
     Extents { batches, m, n, k }: Extents,
-    Tiling { tile, splits, chunk, on_tensor_cores }: Tiling,
+    Tiling { tile, splits, chunk, unit }: Tiling,
 ) -> Option<(Dispatch, usize)> {
     plan.allows_loops(chunk + 2 * chunk / STEP).then_some(())?;
     let two_pages = 2 * tile.page_bytes(real) <= plan.target.max_workgroup_bytes;
-    let skeleton = Skeleton { tile, real, two_pages, unrolled: plan.unrolls(), on_tensor_cores };
+    let skeleton = Skeleton { tile, real, two_pages, unrolled: plan.unrolls(), unit };
     let mut dispatch = Dispatch::new(Gemm(skeleton, product));
     let (down, across) = (m.div_ceil(tile.rows), n.div_ceil(tile.columns));
     dispatch.u32("m", m).u32("n", n).u32("k", k).u32("chunk", chunk);
@@ -85,6 +88,10 @@ impl<P: Product> Template for Gemm<P> {
     fn print(&self) -> String {
         self.0.print(&self.1.parts(self.0.tile))
     }
+
+    fn extensions(&self) -> &'static str {
+        if self.0.unit == Unit::CooperativeMatrices { cooperative::EXTENSIONS } else { "" }
+    }
 }
 
 #[derive(Debug, PartialEq, Eq, Hash)]
@@ -95,41 +102,33 @@ struct Skeleton {
     /// of the two barriers of a step.
     two_pages: bool,
     unrolled: bool,
-    on_tensor_cores: bool,
+    unit: Unit,
 }
 
 impl Skeleton {
     fn print(&self, parts: &Parts) -> String {
-        let Self { tile, real, on_tensor_cores, .. } = *self;
+        let Self { tile, real, unit, .. } = *self;
         let Tile { rows, columns, .. } = tile;
         let Parts { functions, setup, .. } = parts;
-        let a = Side {
-            name: "a",
-            extent: rows,
-            run: tile.run(rows),
-            loader: &parts.a,
-            on_tensor_cores,
-        };
-        let b = Side {
-            name: "b",
-            extent: columns,
-            run: tile.run(columns),
-            loader: &parts.b,
-            on_tensor_cores,
-        };
+        let a = Side { name: "a", extent: rows, run: tile.run(rows), loader: &parts.a, unit };
+        let b = Side { name: "b", extent: columns, run: tile.run(columns), loader: &parts.b, unit };
         let pages = 1 + usize::from(self.two_pages);
         let memory = a.memory(pages) + &b.memory(pages);
         let store = store_function(if parts.stores_quads { "Quad" } else { "Real" });
         let opening = entry_point(tile.threads() as u32);
         let loaders = a.setup("p.m") + &b.setup("width");
-        let share = if on_tensor_cores { tensor_cores::share(tile) } else { self.share([&a, &b]) };
-        let Share { height, quads, position, multiply, .. } = &share;
+        let share = match unit {
+            Unit::Threads => self.share([&a, &b]),
+            Unit::TensorCores => tensor_cores::share(tile),
+            Unit::CooperativeMatrices => cooperative::share(tile),
+        };
+        let Share { height, quads, declarations, position, multiply, finish, .. } = &share;
         let sums = lines(height * quads, |n| format!("var c{}_{} = Quad();", n / quads, n % quads));
         let (fetch, stash) = (a.fetch() + &b.fetch(), a.stash() + &b.stash());
         let turn = if self.two_pages { format!("page ^= {STEP}u") } else { BARRIER.into() };
         let epilogue = Self::epilogue(parts, [&a, &b], &share);
         format!(
-            "{real}{memory}{store}{functions}{opening}\
+            "{real}{memory}{declarations}{store}{functions}{opening}\
 let a_first = group / p.tiles_across % p.tiles_down * {rows}u;
 let b_first = group % p.tiles_across * {columns}u;
 let split = group / (p.tiles_across * p.tiles_down) % p.splits;
@@ -146,7 +145,7 @@ if k_step >= k_end {{ break; }}
 {turn};
 {stash}{BARRIER};
 }}
-{epilogue}}}
+{finish}{epilogue}}}
 "
         )
     }
@@ -177,7 +176,9 @@ let across = lane / 32u % {warps_across}u * 8u + ((lane >> 1u) & 7u);
 ",
             32 * warps_across
         );
-        Share { height, quads, gaps: [threads_down, threads_across], position, multiply }
+        let (gaps, declarations, finish) =
+            ([threads_down, threads_across], String::new(), String::new());
+        Share { height, quads, gaps, declarations, position, multiply, finish }
     }
 
     fn epilogue(parts: &Parts, [a, b]: [&Side; 2], share: &Share) -> String {
@@ -225,11 +226,14 @@ struct Side<'a> {
     extent: usize,
     run: usize,
     loader: &'a Loader,
-    on_tensor_cores: bool,
+    unit: Unit,
 }
 
 impl Side<'_> {
     fn memory(&self, pages: usize) -> String {
+        if self.unit == Unit::CooperativeMatrices {
+            return cooperative::memory(self.name, self.extent, pages);
+        }
         let quads = pages * STEP * self.extent / 4;
         format!("var<workgroup> {}_tile: array<Quad, {quads}>;\n", self.name)
     }
@@ -243,7 +247,7 @@ impl Side<'_> {
     /// Where a quad is kept for some `k`. If eight lanes stash four quads each of two runs, odd
     /// runs swap those four with the next four, so that all eight land in distinct banks.
     fn swizzled(&self, quad: &str, k: &str) -> String {
-        if self.on_tensor_cores {
+        if self.unit == Unit::TensorCores {
             tensor_cores::swizzled(quad, k)
         } else if self.quads_together() == 4 {
             format!("({quad} ^ (({k} & 2u) * 2u))")
@@ -301,7 +305,14 @@ let {s}_rows = min({rows}, vec4({row_count} - 1u));
             } else {
                 format!("{s}{j}")
             };
-            let quad = if self.on_tensor_cores { format!("round_to_tf32({quad})") } else { quad };
+            if self.unit == Unit::CooperativeMatrices {
+                return cooperative::stash(s, self.extent, &format!("{s}_k + {j}u"), &quad);
+            }
+            let quad = if self.unit == Unit::TensorCores {
+                format!("round_to_tf32({quad})")
+            } else {
+                quad
+            };
             format!("{s}_tile[(page + {s}_k + {j}u) * {quads}u + {place}] = {quad};")
         })
     }

@@ -96,12 +96,8 @@ impl Matmul {
 
     fn tiled(&self, plan: &mut Plan) -> Option<()> {
         let extents = self.extents();
-        let tiling = Tiling::choose(
-            extents,
-            self.real,
-            self.out.max_splits(plan),
-            plan.may_use_tensor_cores(self.real),
-        );
+        let tiling =
+            Tiling::choose(extents, self.real, self.out.max_splits(plan), plan.unit(self.real));
         let (a, b) = (Access::of(&self.a, self.rank), Access::of(&self.b, self.rank));
         let stores_quads = self.out.operand.has_quads_along(self.rank + 1);
         let product =

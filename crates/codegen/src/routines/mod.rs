@@ -2,6 +2,7 @@
 
 mod attention;
 mod conv;
+mod cooperative;
 #[cfg(feature = "fft")]
 mod fft;
 mod gemm;

@@ -8,6 +8,7 @@ use rushlight_ir::{DType, Layout, Precision};
 
 use super::operand::Operand;
 use super::syntax::Real;
+use super::tiling::Unit;
 use crate::{Dispatch, Lowered, Target};
 
 /// The names under which a shader sees an operand.
@@ -50,8 +51,18 @@ impl Plan<'_> {
         }
     }
 
-    pub fn may_use_tensor_cores(&self, real: Real) -> bool {
-        self.precision == Precision::Tf32 && real == Real::F32 && self.target.has_tensor_cores()
+    /// The fastest unit that may multiply this call's factors.
+    pub fn unit(&self, real: Real) -> Unit {
+        match (real, self.precision) {
+            (Real::F64, _) | (_, Precision::Full) => Unit::Threads,
+            _ if self.target.has_tensor_cores() => Unit::TensorCores,
+            (_, Precision::Float16)
+                if self.target.cooperative_matrices && cfg!(not(target_arch = "wasm32")) =>
+            {
+                Unit::CooperativeMatrices
+            }
+            _ => Unit::Threads,
+        }
     }
 
     /// Whether to print inner loops out in full, which takes a CPU's shader compiler seconds.

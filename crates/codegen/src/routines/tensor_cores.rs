@@ -55,5 +55,13 @@ let b_read = (page + lane % 4u) * {b_quads}u + {b_first};
 {}",
         lines(STEP / 8, |half| eight_deep(8 * half))
     );
-    Share { height, quads: 2, gaps: [8, 1], position, multiply }
+    Share {
+        height,
+        quads: 2,
+        gaps: [8, 1],
+        declarations: String::new(),
+        position,
+        multiply,
+        finish: String::new(),
+    }
 }

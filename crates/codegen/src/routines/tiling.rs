@@ -19,6 +19,14 @@ const GAIN_OF_TENSOR_CORES: f64 = 2.5;
 /// Fewer multiply-adds than this take no longer than a launch, so they keep their precision.
 const LEAST_FOR_TENSOR_CORES: usize = 1 << 26;
 
+/// What multiplies a tile.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Unit {
+    Threads,
+    TensorCores,
+    CooperativeMatrices,
+}
+
 /// The part of the result that one workgroup computes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Tile {
@@ -70,20 +78,24 @@ pub(super) struct Tiling {
     pub splits: usize,
     /// The length of a split along `k`; a multiple of [`STEP`].
     pub chunk: usize,
-    pub on_tensor_cores: bool,
+    pub unit: Unit,
 }
 
 impl Tiling {
-    pub fn choose(extents: Extents, real: Real, max_splits: usize, allows_tf32: bool) -> Self {
+    pub fn choose(extents: Extents, real: Real, max_splits: usize, fastest: Unit) -> Self {
         let Extents { batches, m, n, k } = extents;
         let mut best =
-            (f64::INFINITY, Self { tile: TILES[0].0, splits: 1, chunk: k, on_tensor_cores: false });
+            (f64::INFINITY, Self { tile: TILES[0].0, splits: 1, chunk: k, unit: Unit::Threads });
         let work = [m, n, k].into_iter().fold(batches, usize::saturating_mul);
         // Doubles take twice the registers and workgroup memory.
         for &(tile, efficiency) in &TILES[if real == Real::F64 { 3 } else { 0 }..] {
             let tiles = batches * m.div_ceil(tile.rows) * n.div_ceil(tile.columns);
-            let on_tensor_cores = allows_tf32 && work >= LEAST_FOR_TENSOR_CORES && tile.rows >= 64;
-            let gain = if on_tensor_cores { GAIN_OF_TENSOR_CORES } else { 1.0 };
+            let unit = if work >= LEAST_FOR_TENSOR_CORES && tile.rows >= 64 {
+                fastest
+            } else {
+                Unit::Threads
+            };
+            let gain = if unit == Unit::Threads { 1.0 } else { GAIN_OF_TENSOR_CORES };
             let step =
                 (tile.rows * tile.columns * STEP) as f64 / MULTIPLY_ADDS_PER_PROCESSOR / gain;
             for filled_waves in [0, 1, 2, 3, 4, 6, 8] {
@@ -99,7 +111,7 @@ impl Tiling {
                     cost += COST_OF_A_DISPATCH + bytes / BYTES_MOVED;
                 }
                 if cost < best.0 {
-                    best = (cost, Self { tile, splits, chunk, on_tensor_cores });
+                    best = (cost, Self { tile, splits, chunk, unit });
                 }
             }
         }
@@ -114,7 +126,7 @@ mod tests {
     /// The tile's area, the splits, and the workgroups.
     fn chosen(m: usize, k: usize, n: usize) -> (usize, usize, usize) {
         let Tiling { tile, splits, chunk, .. } =
-            Tiling::choose(Extents { batches: 1, m, n, k }, Real::F32, usize::MAX, false);
+            Tiling::choose(Extents { batches: 1, m, n, k }, Real::F32, usize::MAX, Unit::Threads);
         assert!((splits - 1) * chunk < k && k <= splits * chunk);
         (
             tile.rows * tile.columns,

@@ -15,16 +15,15 @@ use cudarc::cublaslt::sys::{
     cublasLtMatrixLayout_t as Layout, cublasLtReductionScheme_t, cudaDataType,
 };
 use cudarc::driver::sys::CUstream;
-use rushlight_ir::{Binding, DType, Precision, Program, Result, RoutineCall, ensure};
+use rushlight_ir::{DType, Precision, Program, Result, RoutineCall, ensure};
 use rushlight_kernel_cache::{Cache, lock};
-use smallvec::SmallVec;
 
 use self::problem::{Addend, Matrix, Problem};
 use crate::backend::Card;
 use crate::driver::{Handle, find_driver};
-use crate::library::{Wanted, are_libraries_off, functions};
-use crate::memory::address_of;
-use crate::stream::{Action, Call};
+use crate::library::{Wanted, are_libraries_off, functions, succeeded};
+use crate::program::Placed;
+use crate::stream::Call;
 
 /// What NVIDIA recommends for Hopper.
 const MAX_WORKSPACE_BYTES: u64 = 32 << 20;
@@ -56,8 +55,7 @@ functions! {
 
 static LIBRARY: LazyLock<Option<Functions>> = LazyLock::new(|| {
     let newest = find_driver().ok().filter(|_| !are_libraries_off())? / 1000;
-    let wanted = Wanted { name: "cublasLt", package: "cublas", lag: 0 };
-    wanted.candidates(newest).iter().find_map(|path| Functions::load(path))
+    Wanted::CUBLAS_LT.candidates(newest).iter().find_map(|path| Functions::load(path))
 });
 
 pub(crate) fn version() -> Option<String> {
@@ -70,10 +68,6 @@ macro_rules! set {
         let value = $value;
         succeeded($function($object, $attribute, from_ref(&value).cast(), size_of_val(&value)))
     }};
-}
-
-fn succeeded(status: c_int) -> Option<()> {
-    (status == 0).then_some(())
 }
 
 /// A card's use of the library.
@@ -101,11 +95,8 @@ pub(crate) fn prepare(
         // SAFETY: the pointer is to a local.
         succeeded(unsafe { (library.cublasLtCreate)(&mut handle) }).map(|()| Handle(handle))
     }))?;
-    let mut products = lock(&card.blas.products);
-    let product = products.get(&problem).unwrap_or_else(|| {
-        let product = Product::new(library, handle, problem.clone()).map(Arc::new);
-        products.insert(problem, product.clone());
-        product
+    let product = lock(&card.blas.products).get_or_insert_with(problem, |problem| {
+        Product::new(library, handle, problem.clone()).map(Arc::new)
     })?;
     let views = [
         &call.inputs[1],
@@ -113,8 +104,7 @@ pub(crate) fn prepare(
         call.inputs.get(2).unwrap_or(&call.outputs[0]),
         &call.outputs[0],
     ];
-    let places = views.map(|view| (view.buffer, view.layout.offset * view.dtype.size()));
-    Some(Arc::new(Placed { card: card.clone(), product, places }))
+    Some(Arc::new(Placed::new(card, &views, product.choice.workspaceSize, product)))
 }
 
 /// A problem, with the algorithm that the library chose for it.
@@ -140,7 +130,9 @@ impl Product {
             (DType::F64, _) => (CUDA_R_64F, CUBLAS_COMPUTE_64F, CUDA_R_64F),
             (DType::F16, _) => (CUDA_R_16F, CUBLAS_COMPUTE_32F, CUDA_R_32F),
             (DType::BF16, _) => (CUDA_R_16BF, CUBLAS_COMPUTE_32F, CUDA_R_32F),
-            (_, Precision::Tf32) => (CUDA_R_32F, CUBLAS_COMPUTE_32F_FAST_TF32, CUDA_R_32F),
+            (_, Precision::Tf32 | Precision::Float16) => {
+                (CUDA_R_32F, CUBLAS_COMPUTE_32F_FAST_TF32, CUDA_R_32F)
+            }
             (_, Precision::Full) => (CUDA_R_32F, CUBLAS_COMPUTE_32F, CUDA_R_32F),
         };
         let matrices =
@@ -315,26 +307,5 @@ impl Call for Product {
 
     fn can_be_in_a_graph(&self) -> bool {
         true
-    }
-}
-
-/// A product, with the binding and the first byte of each matrix.
-struct Placed {
-    card: Arc<Card>,
-    product: Arc<Product>,
-    places: [(usize, usize); 4],
-}
-
-impl Program for Placed {
-    fn launch(&self, bindings: &[Binding<'_>], _: &[u64]) -> Result<()> {
-        let mut addresses = SmallVec::<[u64; 5]>::new();
-        for (binding, start) in self.places {
-            addresses.push(address_of(bindings[binding].buffer)? + start as u64);
-        }
-        let bytes = self.product.choice.workspaceSize;
-        let workspace = (bytes > 0).then(|| self.card.allocate(bytes)).transpose()?;
-        addresses.push(workspace.as_ref().map_or(0, |workspace| workspace.address()));
-        lock(&self.card.stream).push(Action::Call(self.product.clone()), &addresses, &[]);
-        Ok(())
     }
 }

@@ -4,8 +4,13 @@
 
 use rushlight_ir::{DType, Precision, RoutineCall, View};
 
+use crate::program::batch_stride;
+
 /// With no more rows or columns than this, our own kernel reads the other matrix as fast.
 const FEW: usize = 8;
+
+/// In float32, our own kernels are as fast at fewer multiply-adds than this.
+const LEAST_WORK: usize = 1 << 25;
 
 /// A batch of column-major matrices.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -39,17 +44,6 @@ pub(super) struct Problem {
     pub out: Matrix,
 }
 
-/// The one stride that walks all the batch dimensions.
-fn batch_stride(view: &View) -> Option<usize> {
-    let mut dims = view.layout.dims().rev().skip(2).filter(|&(size, _)| size > 1);
-    let Some((mut count, stride)) = dims.next() else { return Some(0) };
-    for (size, outer) in dims {
-        (outer == stride * count as isize).then_some(())?;
-        count *= size;
-    }
-    stride.try_into().ok()
-}
-
 fn alignment(view: &View) -> usize {
     1 << (view.layout.offset * view.dtype.size()).trailing_zeros().min(8)
 }
@@ -64,7 +58,7 @@ fn matrix(view: &View) -> Option<Matrix> {
             let fits = (step == 1 || rows == 1)
                 && pitch >= rows
                 && pitch.max(columns) <= i32::MAX as usize;
-            let (batch_stride, alignment) = (batch_stride(view)?, alignment(view));
+            let (batch_stride, alignment) = (batch_stride(view, 2)?, alignment(view));
             fits.then_some(Matrix { rows, columns, pitch, batch_stride, is_transposed, alignment })
         },
     )
@@ -74,7 +68,9 @@ impl Problem {
     pub fn of(call: &RoutineCall, precision: Precision) -> Option<Self> {
         let (out, dtype) = (matrix(&call.outputs[0])?, call.outputs[0].dtype);
         let batches = call.outputs[0].layout.numel() / (out.rows * out.columns);
-        (dtype.size() == 2 || out.rows.min(out.columns) > FEW).then_some(())?;
+        let work = call.inputs[0].layout.numel().saturating_mul(out.rows);
+        let is_small = dtype == DType::F32 && work < LEAST_WORK;
+        (dtype.size() == 2 || (out.rows.min(out.columns) > FEW && !is_small)).then_some(())?;
         (!out.is_transposed && batches <= i32::MAX as usize).then_some(())?;
         let addend = match call.inputs.get(2) {
             None => Addend::None,

@@ -50,9 +50,11 @@ functions! {
 
 static LIBRARIES: LazyLock<Option<(Solves, Factorisations)>> = LazyLock::new(|| {
     let newest = find_driver().ok().filter(|_| !are_libraries_off())? / 1000;
-    let paths = |name, lag| Wanted { name, package: name, lag }.candidates(newest);
-    let solves = paths("cublas", 0).iter().find_map(|path| Solves::load(path))?;
-    Some((solves, paths("cusolver", 1).iter().find_map(|path| Factorisations::load(path))?))
+    let solves = Wanted::CUBLAS.candidates(newest).iter().find_map(|path| Solves::load(path))?;
+    Some((
+        solves,
+        Wanted::CUSOLVER.candidates(newest).iter().find_map(|path| Factorisations::load(path))?,
+    ))
 });
 
 pub(crate) fn version() -> Option<String> {

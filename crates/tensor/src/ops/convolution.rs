@@ -2,7 +2,7 @@
 
 use rushlight_ir::{ConvPass, Precision, Routine, Window};
 
-use super::precision::Tf32;
+use super::precision::{Tf32, precision_of_widened};
 use super::product::same_dtype;
 use super::window::{
     as_volumes, check_spatial, per_axis, reach, volume, window_counts, with_volume,
@@ -98,7 +98,7 @@ impl Convolution {
         Ok(with_volume(&[input[0], channels], counts, self.rank))
     }
 
-    /// Runs one pass on float32 or float64 operands whose shapes were checked.
+    /// Runs one pass on floats that the device takes, whose shapes were checked.
     pub fn run(self, pass: ConvPass, a: &Tensor, b: &Tensor, shape: &[usize]) -> Result<Tensor> {
         let Self { window, groups, rank, precision } = self;
         let precision = precision.unwrap_or_else(|| Tf32::Convolution.precision(a));
@@ -151,9 +151,14 @@ impl Convolution {
             sums.round()?.to_dtype(DType::I64)?
         } else {
             a.check_float(op)?;
-            // TF32 holds every half exactly.
-            let precision = (a.dtype().size() == 2).then_some(Precision::Tf32);
-            Self { precision, ..self }.run(pass, &a.widened()?, &b.widened()?, shape)?
+            let (precision, dtype) = (precision_of_widened(a.dtype()), a.dtype());
+            let working = if a.device().is_cuda() { dtype } else { dtype.widened() };
+            Self { precision, ..self }.run(
+                pass,
+                &a.to_dtype(working)?,
+                &b.to_dtype(working)?,
+                shape,
+            )?
         };
         let Some(bias) = bias.filter(|_| shape[1] > 0) else { return out.to_dtype(a.dtype()) };
         ensure!(

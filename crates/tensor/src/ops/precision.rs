@@ -52,3 +52,12 @@ impl Tensor {
         self.to_dtype(DType::F64)?.provided(op, &most.lt(2f64.powi(53))?, problem)
     }
 }
+
+/// For a product of halves that have been widened. TF32 holds every half exactly.
+pub(super) fn precision_of_widened(dtype: DType) -> Option<Precision> {
+    match dtype {
+        DType::F16 => Some(Precision::Float16),
+        DType::BF16 => Some(Precision::Tf32),
+        _ => None,
+    }
+}

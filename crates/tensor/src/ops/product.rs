@@ -1,8 +1,8 @@
 //! The matrix product behind `matmul`, `linear` and their kin, and its derivative.
 
-use rushlight_ir::Routine;
+use rushlight_ir::{Precision, Routine};
 
-use super::precision::Tf32;
+use super::precision::{Tf32, precision_of_widened};
 use crate::prelude::*;
 
 /// How the right operand of a [`product`] is given.
@@ -156,8 +156,12 @@ fn multiply(a: &Tensor, b: &Tensor, addend: Option<&Tensor>, shape: &[usize]) ->
         return plus_addend(Tensor::filled(shape, 0, dtype, a.device())?);
     }
     match dtype {
-        DType::F16 | DType::BF16 if a.device().is_cuda() && k > 1 => {
-            run_matmul(a, b, addend, shape)
+        DType::F16 | DType::BF16 if k > 1 => {
+            // CUDA's tensor cores take halves as they are.
+            let working = if a.device().is_cuda() { dtype } else { DType::F32 };
+            let addend = addend.map(|addend| addend.to_dtype(working)).transpose()?;
+            let (a, b) = (a.to_dtype(working)?, b.to_dtype(working)?);
+            run_matmul(&a, &b, addend.as_ref(), shape, precision_of_widened(dtype))?.to_dtype(dtype)
         }
         DType::F16 | DType::BF16 => {
             let addend = addend.map(Tensor::widened).transpose()?;
@@ -172,7 +176,7 @@ fn multiply(a: &Tensor, b: &Tensor, addend: Option<&Tensor>, shape: &[usize]) ->
         }
         // An outer product is pointwise, and so fuses with its neighbours.
         _ if k == 1 && a.rank() > 1 => plus_addend(a.mul(b)?),
-        DType::F32 | DType::F64 => run_matmul(a, b, addend, shape),
+        DType::F32 | DType::F64 => run_matmul(a, b, addend, shape, None),
         _ => {
             let b = if a.rank() > 1 { b.unsqueeze(-3)? } else { b.clone() };
             let terms = a.unsqueeze(-1)?.mul(&b)?;
@@ -182,7 +186,13 @@ fn multiply(a: &Tensor, b: &Tensor, addend: Option<&Tensor>, shape: &[usize]) ->
     }
 }
 
-fn run_matmul(a: &Tensor, b: &Tensor, addend: Option<&Tensor>, shape: &[usize]) -> Result<Tensor> {
+fn run_matmul(
+    a: &Tensor,
+    b: &Tensor,
+    addend: Option<&Tensor>,
+    shape: &[usize],
+    precision: Option<Precision>,
+) -> Result<Tensor> {
     let out = Tensor::allocate(shape, a.dtype(), a.device())?;
     let addend = addend.map(|addend| addend.expand(shape)).transpose()?;
     let (a, b, addend, target) = if b.rank() == 2 {
@@ -195,7 +205,7 @@ fn run_matmul(a: &Tensor, b: &Tensor, addend: Option<&Tensor>, shape: &[usize]) 
         };
         (batched(a)?, batched(b)?, addend, out.clone())
     };
-    let routine = Routine::Matmul(Tf32::Matmul.precision(&a));
+    let routine = Routine::Matmul(precision.unwrap_or_else(|| Tf32::Matmul.precision(&a)));
     match &addend {
         Some(addend) => run_routine(routine, &[&a, &b, addend], &[&target])?,
         None => run_routine(routine, &[&a, &b], &[&target])?,

@@ -49,8 +49,7 @@ pub(super) fn lower(
     plan.run(pack, workgroups)?;
 
     let extents = Extents { batches, m, n: source.size(0) * geometry.phase_points(), k };
-    let tiling =
-        Tiling::choose(extents, real, out.max_splits(plan), plan.may_use_tensor_cores(real));
+    let tiling = Tiling::choose(extents, real, out.max_splits(plan), plan.unit(real));
     let product = Gathered(geometry.form());
     let (mut dispatch, workgroups) = gemm::dispatch(plan, product, real, extents, tiling)?;
     describe(&mut dispatch);

@@ -49,8 +49,7 @@ pub(super) fn lower(
     let padded = [depth, height, width.next_multiple_of(4)];
     let k = y.size(0) * padded.iter().product::<usize>();
     let extents = Extents { batches: w.size(0), m: w.size(1), n: w.count(2..4), k };
-    let tiling =
-        Tiling::choose(extents, real, out.max_splits(plan), plan.may_use_tensor_cores(real));
+    let tiling = Tiling::choose(extents, real, out.max_splits(plan), plan.unit(real));
     let vectors = width % 4 == 0 && y.has_quads_along(3);
     let product = WeightGrad { form: geometry.form(), vectors };
     let (mut dispatch, groups) = gemm::dispatch(plan, product, real, extents, tiling)?;

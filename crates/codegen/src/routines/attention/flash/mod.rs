@@ -34,7 +34,11 @@ pub(in crate::routines) fn runs_on_tensor_cores(
         };
         Some(place) == mask || x.rank() == 3 || (is_aligned() && is_short_runs())
     };
-    target.has_tensor_cores() && dtype != DType::F64 && operands.iter().enumerate().all(suits)
+    // In float32, the portable kernels are more exact, and as fast where one tile is not filled.
+    let pays = dtype != DType::F32 || operands[0].size(2).max(operands[1].size(2)) > 32;
+    pays && target.has_tensor_cores()
+        && dtype != DType::F64
+        && operands.iter().enumerate().all(suits)
 }
 
 pub(super) fn forward(plan: &mut Plan, heads: &Heads, out: &Operand, lse: &Operand) -> Option<()> {

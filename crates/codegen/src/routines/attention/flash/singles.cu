@@ -12,6 +12,8 @@ template <int count> struct Split {
     u32 high[count], low[count];
 
     DEVICE void set(int at, float x) {
+        // Else the own rows would be split once for all tiles, in more registers than there are.
+        if (count == 4) asm volatile("" : "+f"(x));
         high[at] = __float_as_uint(x) & 0xffffe000u;
         // Tensor cores drop the last 13 bits, so adding half of that rounds.
         low[at] = __float_as_uint(x - __uint_as_float(high[at])) + 0x1000u;
