@@ -18,7 +18,7 @@ ops! {
     native_group_norm(input: &Tensor, weight: Option<&Tensor>, bias: Option<&Tensor>, N: i64, C: i64, HxW: i64, group: i64, eps: f64) -> (Tensor, Tensor, Tensor) [torch] => {
         let channels = input.reshape([N, C, HxW])?;
         let out = channels.group_norm(group, Affine { weight, bias }, eps)?.reshape(input.shape())?;
-        channels.unflatten(1, [group, C / group])?.mean_and_rstd(&[2, 3], false, eps).map(|(mean, rstd)| (out, mean, rstd))
+        channels.unflatten(1, [group, C / group])?.mean_and_rstd([2, 3], false, eps).map(|(mean, rstd)| (out, mean, rstd))
     };
     /// `batch_norm`, then in training each channel's mean, and one over its standard deviation.
     native_batch_norm(input: &Tensor, weight: Option<&Tensor>, bias: Option<&Tensor>, running_mean: Option<&Tensor>, running_var: Option<&Tensor>, training: bool, momentum: f64, eps: f64) -> (Tensor, Tensor, Tensor) [torch] => {
