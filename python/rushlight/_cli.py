@@ -73,7 +73,9 @@ def _run(target: str, rest: list[str]) -> None:
         text = target[2:] or (rest.pop(0) if rest else _refuse(f"{option} needs an argument"))
         _become_main([option, *rest], os.getcwd() if option == "-m" else "")
         if option == "-m":
-            runpy._run_module_as_main(text)  # type: ignore[attr-defined]
+            # Under its alias, a module has no code of its own to run.
+            name = text.replace("torch", "rushlight", 1) if text.startswith("torch.") else text
+            runpy._run_module_as_main(name)  # type: ignore[attr-defined]
         else:
             _execute(text, "<string>")
     elif target == "-":

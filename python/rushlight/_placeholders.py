@@ -24,7 +24,7 @@ NAMES = {
     "_subclasses.fake_tensor": "FakeTensor FakeTensorMode",
     "ao": "",
     "ao.quantization": "DeQuantStub QConfig QuantStub",
-    "autograd.profiler": "EventList emit_nvtx profile",
+    "autograd.profiler": "emit_nvtx",
     "distributed": "FileStore HashStore PrefixStore Store TCPStore",
     "distributed._composable": "",
     "distributed._composable.fsdp": "fully_shard",
@@ -62,7 +62,6 @@ NAMES = {
     "onnx.symbolic_helper": "",
     "onnx.symbolic_opset11": "",
     "sparse": "DoubleTensor FloatTensor HalfTensor",
-    "profiler": "ProfilerAction profile schedule tensorboard_trace_handler",
     "package": "PackageExporter PackageImporter",
 }
 

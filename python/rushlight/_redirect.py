@@ -1,5 +1,5 @@
-"""Takes the calls that the native module intercepts: `__torch_function__`, its modes, and the hooks
-on saved tensors."""
+"""Takes the calls that the native module intercepts: `__torch_function__`, its modes, the hooks on
+saved tensors, and the profiler."""
 
 from __future__ import annotations
 
@@ -12,12 +12,13 @@ from rushlight import _native
 from rushlight._ops.method import TensorMethods
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
-_NEVER, _FOR_OVERRIDES, _ALWAYS = range(3)
+_NEVER, _FOR_OVERRIDES, _ALWAYS, _FOR_PROFILER = range(4)
 
 
 class _State(threading.local):
     def __init__(self) -> None:
         self.asks_subclasses = self.asks_modes = True
+        self.recorder: Any = None
         self.modes: list[Any] = []
         self.saved_tensors_hooks: list[tuple[Callable[..., Any], Callable[..., Any]]] = []
 
@@ -30,7 +31,9 @@ def refresh() -> None:
     """Tell the native module which calls `state` now needs."""
     global _is_used
     _is_used = True
-    if state.saved_tensors_hooks or (state.modes and state.asks_modes):
+    if state.recorder:
+        _native.set_interception(_FOR_PROFILER)
+    elif state.saved_tensors_hooks or (state.modes and state.asks_modes):
         _native.set_interception(_ALWAYS)
     else:
         _native.set_interception(_FOR_OVERRIDES if state.asks_subclasses else _NEVER)
@@ -131,17 +134,20 @@ def _callable(namespace: str, name: str) -> Any:
 
 
 def redirect(namespace: str, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    takers = overriding((*args, *kwargs.values()))
+    takers = overriding((*args, *kwargs.values())) if namespace != "native" else []
     if namespace == "operator":
         if not all(map(_is_operand, args)):
             return NotImplemented
         namespace = "method" if isinstance(args[0], _native.TensorBase) else "torch"
     func = _callable(namespace, name)
-    if takers or has_mode():
+    if takers or (has_mode() and namespace != "native"):
         return dispatch(func, takers, args, kwargs)
     outer = _native.set_interception(_NEVER)
     try:
-        result = func(*args, **kwargs)
+        if state.recorder:
+            result = state.recorder.observe(namespace, name, func, args, kwargs)
+        else:
+            result = func(*args, **kwargs)
     finally:
         _native.set_interception(outer)
     pack_saved_tensors()

@@ -111,6 +111,12 @@ def test_across_two_network_namespaces(two_machines, each):
     assert_right(2 * each, *on_both(two_machines, each, PROGRAMS / "training.py", "gloo", "cpu"))
 
 
+def test_machines_that_are_numbered_as_they_arrive(two_machines):
+    options = "--nnodes=2", "--rdzv-backend=c10d", "--rdzv-endpoint=10.77.0.2:29400"
+    program = PROGRAMS / "collectives.py", "gloo", "cpu"
+    assert_right(2, *(start(*machine, *RUN, *options, *program) for machine in two_machines))
+
+
 def test_a_killed_rank_ends_the_job_on_the_other_machine(two_machines):
     first, second = outcomes(*on_both(two_machines, 1, PROGRAMS / "failing.py", "kill"))
     assert first[1] and "rank 1 died" in first[0], first
@@ -172,3 +178,12 @@ def test_the_launcher_sets_torchruns_variables_and_restarts(tmp_path):
     first, failure, second = printed.splitlines()
     assert (first, second, code) == ("2 0 3 2 1234 0 --nnodes x", "2 0 3 2 1234 1 --nnodes x", 0)
     assert "rank 2 exited with code 1; starting again" in failure
+
+
+def test_the_launcher_keeps_logs(tmp_path):
+    (tmp_path / "show.py").write_text("import os; print(os.environ['RANK'])")
+    options = "--nproc-per-node=2", "--tee=1", "--local-ranks-filter=1", "--log-dir", tmp_path
+    command = *PYTHON, "-m", "torch.distributed.run", *options, tmp_path / "show.py"
+    [(printed, code)] = outcomes(start(*command))
+    assert (printed.splitlines()[1:], code) == (["[default1]:1"], 0)
+    assert (tmp_path / "0.stdout.log").read_text() == "0\n"

@@ -19,6 +19,10 @@ from torch.distributed._composable.fsdp import fully_shard
 from torch.distributed.tensor import DTensor, Replicate, Shard
 assert torch.distributed.is_available() and Shard(0) == Shard(0) != Replicate()
 
+from torch.distributed import *
+from torch.profiler import *
+assert init_process_group and is_initialized and profile and record_function
+
 def annotated(a: torch.cuda.Stream | None, b: torch.futures.Future[int], c: torch.types.Device): ...
 
 probes = [

@@ -102,6 +102,7 @@ def pairs(data):
     [
         "\ufeff[1, 2] [3]\r\n\r\n[0.5, -1] [0]\r\n\x1a",
         "  [ 1 ,2, ]\t[3]  \r[.5,\N{NO-BREAK SPACE}\N{MINUS SIGN}1],[0]",
+        '"[1, 2]","[3]"\n,\n"[0.5, -1]","[0]"\n',
         "# two pairs\n[1 2]->[3] # the first\n \n\ufeff5e-1, -1. | [+0]",
     ],
 )
@@ -118,6 +119,9 @@ def test_text_as_people_save_it(text):
         ("[1, 2 [1]", "not closed"),
         ("[1]] [1]", "']' is not a number"),
         ("[[1], [2, 3]] 1", "expected"),
+        ("#DIV/0! | 1", "not a number"),
+        ("##### | 1", "not a number"),
+        ('"1,200" | 1', "not a number"),
         ("[1_000] 1", "not a number"),
         ("[1.5]:int32 1", "not a whole number"),
         ("[300]:uint8 1", "overflow"),

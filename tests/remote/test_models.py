@@ -1,6 +1,7 @@
 """Training through a served model, against the same model in this process."""
 
 import contextlib
+import re
 import shutil
 import socket
 import socketserver
@@ -106,6 +107,16 @@ def test_a_gradient_past_max_staleness_is_refused(start):
     with pytest.raises(RemoteError, match="409: the weights have had 2 updates"):
         third.backward()
     assert status(server)["updates"] == 2
+
+
+def test_max_staleness_holds_between_a_gradient_and_its_update(start):
+    server, x = start(max_staleness=0), X.clone().requires_grad_()
+    far = Model(server.url)
+    x.register_hook(lambda _: fetch(f"{server.url}/optimize", rl.ones(6, 2), id="other"))
+    fetch(f"{server.url}/forward", X, id="other")
+    with pytest.raises(RemoteError, match="409"):
+        (far(x) + far(x)).sum().backward()
+    assert status(server)["updates"] == 1
 
 
 def test_a_client_that_never_calls_backward_loses_only_its_own_graphs(start):
@@ -230,3 +241,15 @@ def test_servers_chain(start):
     simple(model, (here := X.clone().requires_grad_()).relu()).backward()
     update(optimizer)
     assert_close((x.grad, fetch(f"{inner.url}/state")), (here.grad, state(model)))
+
+
+def test_a_servers_figures_merge_by_its_id(start):
+    far = Model((server := start()).url, statistics=True)
+    with rl.profiler.profile() as recorded:
+        for _ in range(2):
+            simple(far, X).backward()
+    [(name, remote)] = recorded.summary().remotes.items()
+    assert name.endswith(f":{server.pid}") and remote.total.seconds > 0
+    # Forward has two products; backward has three, since X needs no gradient.
+    products = [x for name, x in remote.by_op.items() if re.search("(?i)linear|matmul|mm", name)]
+    assert sum(x.flops for x in products) == 2 * 2 * 6 * (2 * 4 * 8 + 3 * 8 * 2)

@@ -1,5 +1,5 @@
-//! Hands a call to Python instead of running it, for `__torch_function__` and for hooks on saved
-//! tensors. Until a program uses either, a call that succeeds pays for one flag.
+//! Hands a call to Python instead of running it, for `__torch_function__`, hooks on saved tensors
+//! and the profiler. Until a program uses one, a call that succeeds pays for one flag.
 
 use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -13,12 +13,16 @@ use crate::registry::registry;
 
 const NEVER: u8 = 0;
 const FOR_OVERRIDES: u8 = 1;
+const FOR_PROFILER: u8 = 3;
+/// The engine's own functions that run queued work, or queue it.
+const PROFILED: [&str; 5] = ["advance_backward", "export", "flush", "synchronize", "to_bytes"];
 
 static IS_USED: AtomicBool = AtomicBool::new(false);
 thread_local!(static LEVEL: Cell<u8> = const { Cell::new(FOR_OVERRIDES) });
 
 /// Sets which of this thread's calls go to Python: 0, none; 1, those with an argument that has a
-/// `__torch_function__`; 2, all. Gives the previous level.
+/// `__torch_function__`; 2, all operations; 3, also some of the engine's own functions.
+/// Gives the previous level.
 #[pyfunction]
 pub fn set_interception(level: u8) -> u8 {
     IS_USED.store(true, Relaxed);
@@ -55,6 +59,7 @@ impl<'py> Intercepted<'_, 'py> {
         let wanted = match LEVEL.get() {
             NEVER => false,
             FOR_OVERRIDES => self.objects.iter().any(|object| holds_override(object)),
+            FOR_PROFILER if PROFILED.contains(&self.name) => return true,
             _ => true,
         };
         wanted && self.namespace != "native"

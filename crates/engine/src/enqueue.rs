@@ -6,7 +6,7 @@ use rushlight_ir::{DType, Device, Footprint, Layout, ReduceOp, Result, Routine, 
 
 use crate::mirror::{self, Direction};
 use crate::queue::Queue;
-use crate::{Input, Primitive, Region, Storage, devices, recipes, state};
+use crate::{Input, Primitive, Region, Storage, devices, profile, recipes, state};
 
 /// Queues `output = primitive(inputs)`. The caller has checked devices, bounds and shapes, and that
 /// the output does not overlap itself. Inputs may overlap the output: they are read first.
@@ -65,7 +65,7 @@ pub fn push_routine(routine: Routine, inputs: &[Region], outputs: &[Region]) -> 
 
 #[inline]
 fn submit<'a>(
-    inputs: impl Iterator<Item = Region<'a>>,
+    inputs: impl Iterator<Item = Region<'a>> + Clone,
     outputs: &[Region<'a>],
     is_trivial: bool,
     record: impl FnOnce(&mut Queue),
@@ -76,6 +76,7 @@ fn submit<'a>(
     // The lanes that must run before this call.
     let mut earlier = 0;
     let mut is_exported = false;
+    let profiled = profile::inputs_to_note(&inputs);
     let operands = inputs.map(|input| (input, false)).chain(outputs.iter().map(|&out| (out, true)));
     for (region @ Region { storage, .. }, writes) in operands {
         if storage.device() != device {
@@ -105,6 +106,9 @@ fn submit<'a>(
     let runs_alone = (is_exported || is_trivial) && earlier & state::own_lane() == 0;
     let index = if runs_alone { state::side_queue(device) } else { own };
     record(&mut engine.queues[index]);
+    if let Some(inputs) = profiled {
+        profile::note_call(index, &engine.queues[index].batch, &inputs, outputs);
+    }
     if runs_alone || is_exported {
         engine.flush_queue(index);
         outputs.iter().for_each(|&out| mirror::synchronize(&mut engine, Direction::Store, out));

@@ -10,7 +10,7 @@ use crate::plan::Launch;
 use crate::plan_cache::{Prepared, contain_panic};
 use crate::storage::Allocation;
 use crate::timing::Stopwatch;
-use crate::{Storage, counters, devices, readback};
+use crate::{Storage, counters, devices, profile, readback};
 
 /// The storages of a batch, by slot. Each is dropped after its last use.
 type Slots = [Option<Storage>];
@@ -28,6 +28,7 @@ pub(crate) async fn run(
     let mut stopwatch = Stopwatch::if_asked(backend);
     for (launch, program) in plan.iter() {
         adopt_memory(launch, &slots);
+        let timer = profile::start_launch(backend);
         let outcome = match program {
             Ok(Some(program)) => launch_on_device(&**program, launch, &slots, &scalars),
             Ok(None) => Ok(Launched::Declined),
@@ -37,7 +38,8 @@ pub(crate) async fn run(
             Ok(Launched::Declined) => launch_on_borrowed_cpu(launch, &slots, &scalars).await,
             outcome => outcome.map(|_| ()),
         };
-        record_outcome(outcome, launch, &slots);
+        let timed = timer.map_or(Ok(()), |timer| timer.stop(launch, backend));
+        record_outcome(outcome.and(timed), launch, &slots);
         stopwatch.iter_mut().for_each(Stopwatch::lap);
         launch.releases.iter().for_each(|&slot| slots[slot] = None);
     }

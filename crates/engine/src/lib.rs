@@ -14,6 +14,7 @@ mod mirror;
 mod plan;
 mod plan_cache;
 mod primitive;
+pub mod profile;
 mod queue;
 mod readback;
 mod recipes;

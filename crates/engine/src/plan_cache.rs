@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use crate::batch::Batch;
 use crate::plan::{self, Launch};
-use crate::{counters, switches};
+use crate::{counters, profile, switches};
 
 /// The calls that one generation of the cache may describe. A plan outlives one whole generation
 /// in which it is not used.
@@ -35,7 +35,11 @@ impl PlanCache {
         }
         let (key, plan) = match self.old.remove_entry(batch) {
             Some(entry) => entry,
-            None => (batch.clone(), contain_panic(|| Ok(prepare(batch, backend)))?),
+            None => {
+                let cached = self.young.keys().chain(self.old.keys());
+                let make = || contain_panic(|| Ok(prepare(batch, backend)));
+                (batch.clone(), profile::planning(batch, cached, backend, make)?)
+            }
         };
         // A failure may pass, as when memory was short.
         if plan.iter().all(|(_, program)| program.is_ok()) {

@@ -10,7 +10,7 @@ use crate::batch::{Batch, Operand, Work};
 use crate::plan_cache::Prepared;
 use crate::queue::Queue;
 use crate::state::{self, Engine};
-use crate::{Primitive, Storage, devices, execute};
+use crate::{Primitive, Storage, devices, execute, profile};
 
 /// Plans, with the storages that they run on.
 pub struct Recording {
@@ -121,6 +121,7 @@ impl Recording {
         let (backend, mut engine) = (devices::backend(self.device)?, state::lock());
         engine.check_not_recording(self.device)?;
         engine.flush_queues_storing_all(self.device, state::ALL_LANES);
+        profile::note_replay(self.device);
         for part in &self.parts {
             let slots = part.storages.iter().map(|kept| {
                 let storage =

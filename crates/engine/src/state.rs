@@ -13,7 +13,7 @@ use crate::jobs::Jobs;
 use crate::plan_cache::PlanCache;
 use crate::queue::{Pressure, Queue};
 use crate::recording::InProgress;
-use crate::{counters, execute, fusion, recipes};
+use crate::{counters, execute, fusion, profile, recipes};
 
 /// Threads are dealt round this many sets of queues, so that a prefetching thread does not
 /// disturb the training thread's pattern. Sharing a lane is slower, never wrong.
@@ -98,6 +98,7 @@ impl Engine {
             return;
         };
         counters::FLUSHES.fetch_add(1, Relaxed);
+        profile::note_flush(index, device, queue);
         queue.seal(fusion());
         if recipes::may_exist() {
             recipes::distrust_temporaries(queue);

@@ -64,6 +64,8 @@ interface Pass {
 interface Sum {
   grads: (Tensor | null)[];
   parts: number;
+  /** The count at its oldest forward pass. */
+  updates: number;
 }
 
 class ServedModel implements server.Service {
@@ -137,7 +139,8 @@ class ServedModel implements server.Service {
     input.requiresGrad = server.isDifferentiable(input) && requires_grad !== "false";
     const [isTraining, state, updates] = [training !== "false", randomState(), this.#updates];
     const output = await this.#run(input, isTraining, graph !== "none");
-    const reply = await server.asReply(output);
+    // A copy, since the next request may change what the output shows.
+    const reply = new server.Spent(noGrad(() => output.clone()));
     const pass = { input, isTraining, randomState: state, updates, output, form: formOf(output) };
     if (graph === "none") dispose(pass);
     else this.#graphs.put(id, graph, pass);
@@ -153,9 +156,12 @@ class ServedModel implements server.Service {
         `the gradient is ${formOf(gradient)}, but the output was ${pass.form}`,
       );
     this.#graphs.take(client, name);
-    const [staleness, { maxStaleness }] = [this.#updates - pass.updates, this.settings];
-    if (staleness <= maxStaleness) return pass;
-    dispose(pass);
+    return pass;
+  }
+
+  #checkStaleness(updatesThen: number): void {
+    const [staleness, { maxStaleness }] = [this.#updates - updatesThen, this.settings];
+    if (staleness <= maxStaleness) return;
     throw new Refusal(
       409,
       `the weights have had ${staleness} updates since that forward pass, and the server allows ` +
@@ -171,7 +177,11 @@ class ServedModel implements server.Service {
   async #optimize({ tensor: gradient, metadata }: Request) {
     const { id = "", graph = "", sum, parts, update } = metadata;
     if (!gradient && !sum) throw new Refusal(400, "optimize needs the gradient of an output");
-    const soFar = (sum && this.#graphs.find(id, sum)) || { grads: [], parts: 0 };
+    const soFar = (sum && this.#graphs.find(id, sum)) || {
+      grads: [],
+      parts: 0,
+      updates: this.#updates,
+    };
     const pass = gradient && this.#take(id, graph, gradient);
     if (!("parts" in soFar) || !(pass || parts === `${soFar.parts}`)) throw this.#graphs.gone();
     if (sum) this.#graphs.take(id, sum);
@@ -180,15 +190,17 @@ class ServedModel implements server.Service {
     dispose(soFar);
     let found: Tensor | null = null;
     try {
+      const updates = Math.min(soFar.updates, (pass ?? soFar).updates);
+      this.#checkStaleness(updates);
       if (pass) found = await this.#backward(pass, gradient, update !== "false");
       if (pass && sum) {
         const grads = parameters.map((parameter) => parameter.grad);
-        this.#graphs.put(id, sum, { grads, parts: soFar.parts + 1 });
+        this.#graphs.put(id, sum, { grads, parts: soFar.parts + 1, updates });
       } else if (update !== "false" && this.updater) await this.#update(this.updater);
-      return await server.asReply(found);
+      return new server.Spent(found);
     } finally {
       for (const parameter of parameters) parameter.grad = null;
-      dispose([pass, found]);
+      dispose(pass);
     }
   }
 

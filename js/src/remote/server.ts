@@ -6,6 +6,7 @@ import { Access, Refusal } from "./access.js";
 import { BODY_TYPE, encode } from "./body.js";
 import { type Limits, Listener, Reply, type Request } from "./listener.js";
 import { Replies } from "./replies.js";
+import { measured } from "./statistics.js";
 
 // biome-ignore lint/suspicious/noExplicitAny: users keep what they like here, and read it back.
 type State = { id: string; [name: string]: any };
@@ -66,10 +67,20 @@ export function checkLimits(limits: Record<string, number>): void {
 
 export const isDifferentiable = (tensor: Tensor) => tensor.isFloatingPoint() || tensor.isComplex();
 
-export async function asReply(value: unknown): Promise<Reply> {
-  if (value instanceof Reply) return value;
-  if (value instanceof Tensor) return new Reply(200, await encode(value, {}), BODY_TYPE);
-  return value === undefined || value === null ? new Reply(204) : Reply.json(200, value);
+/** A tensor that the server frees once it has read it. */
+export class Spent {
+  constructor(readonly tensor: Tensor | null) {}
+}
+
+async function asReply(result: unknown, statistics?: string): Promise<Reply> {
+  const value = (result instanceof Spent ? result.tensor : result) ?? null;
+  try {
+    if (value instanceof Tensor || (value === null && statistics))
+      return new Reply(200, await encode(value, statistics ? { statistics } : {}), BODY_TYPE);
+    return value === null ? new Reply(204) : Reply.json(200, value);
+  } finally {
+    if (result instanceof Spent) result.tensor?.dispose();
+  }
 }
 
 function routesOf(handlers: Record<string, Handler>, service: Service, maxClients: number) {
@@ -93,7 +104,8 @@ function routesOf(handlers: Record<string, Handler>, service: Service, maxClient
 async function carryOut(route: Route, request: Request, onError: ServerOptions["onError"]) {
   try {
     try {
-      return await asReply(await route(request));
+      if (request.metadata.statistics !== "true") return await asReply(await route(request));
+      return await asReply(...(await measured(() => route(request))));
     } catch (error) {
       if (error instanceof Refusal || !onError) throw error;
       return await asReply(await onError(error));

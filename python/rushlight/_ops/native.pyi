@@ -36,6 +36,7 @@ def empty_cache(device: DeviceLike) -> None: 'Frees the buffers that a device ke
 def end_capture(start: Tensor) -> Any: 'Ends that, and gives the work. The default generator had the state `start` when it began.'
 def enter_batch_level(size: _int, randomness: str) -> _int: 'Opens a level of `vmap`, and gives its number.'
 def enter_dual_level() -> _int: 'Opens a level of forward mode.'
+def enter_span() -> _int: 'Opens a span, to which queued work then belongs, and gives its number.'
 def exit_batch_level(level: _int) -> None: 'Closes a level of `vmap`.'
 def exit_dual_level(level: _int) -> None: 'Closes the innermost level of forward mode.'
 def export(input: Tensor) -> Any: "Shares a CPU storage for as long as the handle lives. Gives the handle and the first element's address."
@@ -52,6 +53,7 @@ def graph_mark() -> _int: 'A point in time, before which nodes belong to the wor
 def initial_seed(generator: Generator | Handle) -> _int: 'The seed that a generator started from.'
 def is_reached(mark: Handle) -> _bool: 'Whether the device has come to a mark.'
 def is_watched(tensors: Sequence[Tensor], mark: _int) -> _bool: 'Whether a gradient could flow from these tensors to a leaf, or to a node from before `mark`.'
+def leave_span(span: _int) -> _bool: 'Closes a span. Tells whether none of the recorded work is still queued.'
 def make_dual(input: Tensor, tangent: Tensor, level: _int) -> Tensor: 'A view of a tensor that carries a tangent.'
 def mark(device: DeviceLike) -> Any: "Marks the end of this thread's work on a device; `None` if the device has no clock."
 def memory(device: DeviceLike) -> tuple[_int, ...]: 'The live, peak, reserved and peak reserved bytes of a device.'
@@ -79,6 +81,7 @@ def set_fusion(on: _bool) -> None: 'Turns fusion on or off.'
 def set_generator_state(generator: Generator | Handle, state: Tensor) -> None: "Restores a generator's state."
 def set_grad(input: Tensor, grad: Tensor | None) -> None: 'Replaces the gradient.'
 def set_recipes(on: _bool) -> None: 'Says whether handles may outlive their last use. Held temporaries then still fuse.'
+def set_recording(on: _bool) -> _float: "Starts or stops recording what this thread does. Gives the time on the records' clock."
 def set_tangent(input: Tensor, tangent: Tensor, level: _int) -> None: 'Gives a tensor a tangent.'
 def start_backward(outputs: Sequence[Tensor], grads: Sequence[Tensor | None], inputs: Sequence[Tensor], accumulate: _bool, retain_graph: _bool, create_graph: _bool, allow_unused: _bool) -> Any: 'Prepares a pass that accumulates into `grad`, or else returns the gradients of `inputs`.'
 def storage_bytes(input: Tensor) -> Tensor: "A tensor's whole storage, as a vector of bytes."
@@ -88,6 +91,7 @@ def swap_grad_mode(mode: _bool) -> _bool: 'Sets whether this thread records oper
 def swap_inference_mode(mode: _bool) -> _bool: 'Sets the flag of inference mode alone, and gives the previous setting.'
 def swap_tangent_ceiling(ceiling: _int) -> _int: 'Carries tangents only at the levels below `ceiling`, and gives the previous setting.'
 def synchronize(device: DeviceLike) -> None: 'Waits until a device has finished its work.'
+def take_records() -> Any: 'The spans, launches and flushes since the last call.'
 def take_saved() -> Any: 'The tensors saved since the last call, each after its node and its slot.'
 def tangent(input: Tensor, level: _int) -> Tensor | None: "A tensor's tangent."
 def to_bytes(input: Tensor) -> _bytes: "The elements' bytes in row-major order."

@@ -70,6 +70,8 @@ if TYPE_CHECKING:
     from rushlight.distributed._objects import *  # noqa: F403
     from rushlight.distributed._work import Work as Work
 else:
+    __all__ = [name for name in globals() if name.startswith(("is_", "get_"))]
+    __all__ += " ".join(_NAMES.values()).split()
     __getattr__ = _missing.module_getattr(
         __name__,
         {name: f"{__name__}.{part}" for part, names in _NAMES.items() for name in names.split()}

@@ -34,9 +34,10 @@ def for_members(function: _Function) -> _Function:
         if group is None:
             warnings.warn(f"{function.__name__}: this rank is not in the group", stacklevel=2)
             return None
-        if len(args) > place:
-            return function(*args[:place], group, *args[place + 1 :], **kwargs)
-        return function(*args, **kwargs | {"group": group})
+        with rl.profiler.record_function(f"c10d::{function.__name__}"):
+            if len(args) > place:
+                return function(*args[:place], group, *args[place + 1 :], **kwargs)
+            return function(*args, **kwargs | {"group": group})
 
     return cast(_Function, _redirect.unobserved(call))
 
@@ -379,13 +380,19 @@ def all_to_all_single(
 
 @for_members
 def barrier(
-    group: Any = None, async_op: bool = False, device_ids: list[int] | None = None
+    group: Any = None,
+    async_op: bool = False,
+    device_ids: list[int] | None = None,
+    timeout: timedelta | None = None,
 ) -> Work | None:
-    """Wait until every rank has called this."""
-    work: Work = group._host.start("barrier()", "barrier", [], list, not async_op)
+    """Wait until every rank has run its queued work, and has called this."""
+    _native.flush()
+    if isinstance(group._cards, _nccl.Communicator):
+        _native.synchronize(group._cards.device)
+    work: Work = group._host.start("barrier()", "barrier", [], list, not (async_op or timeout))
     if async_op:
         return work
-    work.wait()
+    work.wait(timeout)
     return None
 
 
@@ -394,4 +401,4 @@ def monitored_barrier(
     group: Any = None, timeout: timedelta | None = None, wait_all_ranks: bool = False
 ) -> None:
     """A barrier with a time limit of its own."""
-    cast(Work, barrier(group, async_op=True)).wait(timeout)
+    barrier(group, timeout=timeout)

@@ -182,10 +182,12 @@ def new_group(
     use_local_synchronization: bool = False,
     group_desc: str | None = None,
     device_id: Any = None,
+    sort_ranks: bool = True,
 ) -> Any:
     """A group of these ranks. All ranks call this, or with local synchronization only they."""
     world = _get_default_group()
-    members = sorted(map(int, world._ranks if ranks is None else ranks))
+    members = [*map(int, world._ranks if ranks is None else ranks)]
+    members = sorted(members) if sort_ranks else members
     if len(set(members)) < len(members) or not set(members) <= set(world._ranks):
         raise ValueError(f"new_group: {members} are not distinct ranks below {world.size()}")
     backend, seconds = Backend(backend or world._backend), _seconds(timeout)

@@ -54,6 +54,7 @@ class Job:
         self._departures: dict[int, tuple[float, str]] = {}
         self.unfinished: dict[int, Any] = {}
         self._calls: set[int] = set()
+        self._waits: set[int] = set()
         self._listening = threading.Lock()
         seat, self._link = None, None
         if (place_from_mpirun() or (0, 0))[1] != size:
@@ -112,6 +113,7 @@ class Job:
         """Give a request's status. MPI's own wait would spin, and ignore Ctrl-C and lost ranks."""
         status, is_done, start = _libmpi.new_status(), ctypes.c_int(), time.monotonic()
         test = ctypes.byref(request), ctypes.byref(is_done), status
+        self._waits.add(threading.get_ident())
         try:
             while True:
                 for _ in range(8):  # A test also moves a piece of the message.
@@ -125,6 +127,8 @@ class Job:
         except BaseException:
             self.is_broken = True
             raise
+        finally:
+            self._waits.discard(threading.get_ident())
 
     def _reason_to_stop(
         self, peers: Sequence[int], needs_all: bool, waited: float, timeout: float
@@ -141,14 +145,19 @@ class Job:
     def _leave(self) -> None:
         """`MPI_Finalize` waits for every rank, so tell those that may be waiting for this one."""
         is_failing = sys.exc_info()[0] not in (None, SystemExit) or hasattr(sys, "last_value")
-        if is_failing or self.is_broken or self.mpi.ask("Finalized"):
+        if is_failing or self.is_broken or self._waits or self.mpi.ask("Finalized"):
             return
         sys.stdout.flush()
+        nothing = None, 0, self.mpi.handles["byte"]
+        for rank in set(range(self.size)) - {self.rank}:
+            farewell = self.mpi.make("Isend", *nothing, rank, 0, self.world)
+            self.mpi.call("Request_free", ctypes.byref(farewell))
+        while len(self._departures) < self.size - 1:
+            self._hear_farewells()
+            time.sleep(_LONGEST_NAP)
+        if self.is_broken:
+            return
         with self.inside_mpi():
-            nothing = None, 0, self.mpi.handles["byte"]
-            for rank in set(range(self.size)) - {self.rank}:
-                farewell = self.mpi.make("Isend", *nothing, rank, 0, self.world)
-                self.mpi.call("Request_free", ctypes.byref(farewell))
             self.mpi.call("Finalize")
         if self._link:
             self._link.send(finished=True)

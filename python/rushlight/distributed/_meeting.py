@@ -57,22 +57,27 @@ def _is_loopback(host: str) -> bool:
         return host == "localhost"
 
 
-def _start_broker(place: _Address | str, size: int, timeout: float) -> None:
-    host, port = ("127.0.0.1", 0) if isinstance(place, str) else place
+def _listen(host: str, port: int) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     # A machine often resolves its own name to an address that no other can reach.
     is_name = family == socket.AF_INET and not host.replace(".", "").isdigit()
     interface = "" if is_name and not _is_loopback(host) else host
+    return socket.create_server((interface, port), family=family, backlog=4096)
+
+
+def _start_broker(place: _Address | str, size: int, timeout: float) -> None:
+    host, port = ("127.0.0.1", 0) if isinstance(place, str) else place
     try:
-        listener = socket.create_server((interface, port), family=family, backlog=4096)
+        listener = _listen(host, port)
     except OSError as error:
         raise DistNetworkError(f"rank 0 cannot listen on {host}:{port}: {error}") from None
     with listener:
-        port = listener.getsockname()[1]
+        interface, port = listener.getsockname()[:2]
+        own = "127.0.0.1" if interface == "0.0.0.0" else interface, port
         arguments = [str(listener.fileno()), str(size), str(timeout), _libmpi.launcher()]
         subprocess.run(
             [sys.executable, "-IS", _broker.__file__, "broker", *arguments],
-            env=_broker.environment_for_helpers((interface or "127.0.0.1", port)),
+            env=_broker.environment_for_helpers(own),
             pass_fds=[listener.fileno()],
             check=True,
             **_DETACHED,
@@ -108,7 +113,7 @@ def _start_daemon(name: str, arguments: list[str], broker: _Address) -> None:
     if not program:
         raise DistNetworkError(f"{name} was not found: every machine needs rank 0's kind of MPI")
     environment = _broker.environment_for_helpers(broker)
-    if os.path.isdir("/dev/shm"):
+    if os.path.isdir("/dev/shm") and name != "hydra_pmi_proxy":
         environment["RUSHLIGHT_BROKER_MEMORY"] = tempfile.mkdtemp("", "rushlight-", "/dev/shm")
     subprocess.Popen([program, *arguments], env=environment, **_DETACHED)
 
@@ -149,3 +154,23 @@ def meet(
         if rank == 0 and isinstance(place, str):
             with contextlib.suppress(OSError):
                 os.remove(place)
+
+
+def number_machine(place: _Address, count: int, timeout: float) -> int:
+    """This launcher's number: 0 if it can listen at `place`, else by order of arrival."""
+    try:
+        _listen(socket.getaddrinfo(place[0], None)[0][4][0], 0).close()  # type: ignore[arg-type]
+        listener = _listen(*place)
+    except OSError:
+        with _connect(place, timeout) as connection:
+            connection.settimeout(timeout)
+            if number := next(messages(_broker.Link(connection)), {}).get("machine"):
+                return int(number)
+        raise DistNetworkError(f"the launcher at {place} gave this machine no number") from None
+    with listener:
+        listener.settimeout(timeout)
+        others = [_broker.Link(listener.accept()[0]) for _ in range(count - 1)]
+    for number, link in enumerate(others, 1):  # The port is free by now, for rank 0.
+        link.send(machine=number)
+        link.socket.close()
+    return 0

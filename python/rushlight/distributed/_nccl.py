@@ -11,7 +11,7 @@ from ctypes import byref, c_size_t, c_void_p
 from typing import Any
 
 import rushlight as rl
-from rushlight import Tensor
+from rushlight import Tensor, _native
 from rushlight.distributed._errors import DistBackendError
 from rushlight.distributed._work import Work
 from rushlight.futures import Future
@@ -68,18 +68,18 @@ def _new(name: str, flags: int) -> c_void_p:
     return handle
 
 
-def _stream_handle(device: rl.device) -> int:
-    return getattr(rl.cuda.current_stream(device), "cuda_stream", 0)
-
-
 def can_carry(device: rl.device) -> bool:
     """Whether a device is a CUDA card, and not another GPU that goes by that name."""
-    return bool(_stream_handle(device) and library())
+    try:
+        _native.raw_stream(device)
+    except (RuntimeError, TypeError, ValueError):
+        return False
+    return library() is not None
 
 
 def _engine_stream(device: rl.device) -> c_void_p:
     """The engine's stream on a card, whose context this thread uses from now on."""
-    stream, context = c_void_p(_stream_handle(device)), c_void_p()
+    stream, context = c_void_p(_native.raw_stream(device)), c_void_p()
     _cuda("cuStreamGetCtx", stream, byref(context))
     _cuda("cuCtxSetCurrent", context)
     return stream

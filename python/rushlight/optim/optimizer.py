@@ -1,5 +1,6 @@
 """`Optimizer`: groups of parameters, their settings, and the state that is kept for each."""
 
+import contextlib
 import copy
 import functools
 import warnings
@@ -8,8 +9,9 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import rushlight as rl
-from rushlight import Tensor, _capture, _native
+from rushlight import Tensor, _capture, _native, _redirect
 from rushlight.autograd._backward import zero_without_history
+from rushlight.autograd.profiler import record_function
 from rushlight.nn.modules._calling import add_hook
 from rushlight.utils.hooks import RemovableHandle
 
@@ -70,6 +72,13 @@ def _with_present_gradients(optimizer: "Optimizer", args: Any, kwargs: Any) -> C
     return step
 
 
+_UNLABELLED = contextlib.nullcontext()
+
+
+def _labelled(optimizer: "Optimizer") -> Any:
+    return record_function(f"Optimizer.step#{type(optimizer).__name__}.step")
+
+
 def _with_hooks(step: Callable[..., Any]) -> Callable[..., Any]:
     """Make `step` run the optimizer's hooks, and then start the work that it queued."""
 
@@ -85,8 +94,9 @@ def _with_hooks(step: Callable[..., Any]) -> Callable[..., Any]:
         for hook in (*_global_pre_hooks.values(), *own.values()):
             if (replaced := hook(self, (self, *args), kwargs)) is not None:
                 (_, *args), kwargs = replaced  # type: ignore[assignment]
-        loss = step(self, *args, **kwargs)
-        _native.flush()
+        with _labelled(self) if _redirect.state.recorder else _UNLABELLED:
+            loss = step(self, *args, **kwargs)
+            _native.flush()
         own = self.__dict__.get("_optimizer_step_post_hooks", {})
         for hook in (*own.values(), *_global_post_hooks.values()):
             hook(self, (self, *args), kwargs)

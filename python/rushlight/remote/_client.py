@@ -17,6 +17,7 @@ from typing import Any
 import rushlight as rl
 from rushlight import Tensor
 from rushlight.autograd.function import once_differentiable
+from rushlight.profiler import _figures
 from rushlight.remote import _body
 from rushlight.remote._access import check_token
 from rushlight.remote._body import Body, Metadata
@@ -169,6 +170,9 @@ class Caller:
                     time.sleep(pauses.pop(0))
         finally:
             _return_lane(parts, lane)
+        if self.statistics and "statistics" in notes:
+            with contextlib.suppress(ValueError):  # The call itself has succeeded.
+                _figures._take_remote(notes["statistics"])
         return value
 
     def _try(self, lane: _Lane, url: str, target: str, body: Body | None) -> tuple[Any, Metadata]:

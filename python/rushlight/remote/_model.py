@@ -64,12 +64,12 @@ class Model(rl.nn.Module):
         if not isinstance(input, Tensor):
             raise TypeError(f"remote.Model takes one tensor, but got {type(input).__name__}")
         records = rl.is_grad_enabled() and (input.requires_grad or self._anchor.requires_grad)
-        graph = uuid.uuid4().hex
+        graph, abandoned, self._abandoned = uuid.uuid4().hex, self._abandoned, []
         metadata = {
             "graph": graph if records else "none",
             "requires_grad": json.dumps(records and input.requires_grad),
             "training": json.dumps(self.training),
-            "release": " ".join(self._abandoned.pop() for _ in self._abandoned[:1000]),
+            "release": " ".join(abandoned[-1000:]),
         }
         try:
             output = self._send(self.url, input, metadata)

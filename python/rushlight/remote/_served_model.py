@@ -68,6 +68,8 @@ class _Sum:
 
     grads: list[Tensor | None]
     parts: int
+    updates: int
+    """The count at its oldest forward pass."""
 
 
 class _ServedModel(Service):
@@ -160,14 +162,16 @@ class _ServedModel(Service):
         if (form := (gradient.shape, gradient.dtype)) != kept.form:
             raise Refusal(400, f"the gradient is {form}, but the output was {kept.form}")
         self._graphs.discard(client, name)
-        staleness = self._updates - kept.updates
+        return kept
+
+    def _check_staleness(self, updates_then: int) -> None:
+        staleness = self._updates - updates_then
         if self._max_staleness is not None and staleness > self._max_staleness:
             raise Refusal(
                 409,
                 f"the weights have had {staleness} updates since that forward pass, and the server "
                 f"allows {self._max_staleness}; run forward again",
             )
-        return kept
 
     def _optimize(self, request: Request) -> Tensor | None:
         notes, gradient = request.metadata, request.tensor
@@ -176,9 +180,8 @@ class _ServedModel(Service):
             raise Refusal(400, "optimize needs the gradient of an output")
         with self._lock:
             parameters = self._parameters() if self._optimizer else []
-            so_far = (total and self._graphs.find(client, total)) or _Sum(
-                [None] * len(parameters), 0
-            )
+            so_far = total and self._graphs.find(client, total)
+            so_far = so_far or _Sum([None] * len(parameters), 0, self._updates)
             kept = (
                 None if gradient is None else self._take(client, notes.get("graph", ""), gradient)
             )
@@ -188,6 +191,7 @@ class _ServedModel(Service):
                 raise self._graphs.gone()
             if total:
                 self._graphs.discard(client, total)
+            self._check_staleness(oldest := min(so_far.updates, (kept or so_far).updates))
             for parameter, grad in zip(parameters, so_far.grads, strict=True):
                 parameter.grad = grad
             try:
@@ -195,7 +199,7 @@ class _ServedModel(Service):
                 found = self._backward(kept, gradient, updates) if kept else None
                 if kept and total:
                     grads = [parameter.grad for parameter in parameters]
-                    self._graphs.put(client, total, _Sum(grads, so_far.parts + 1))
+                    self._graphs.put(client, total, _Sum(grads, so_far.parts + 1, oldest))
                 elif updates and self._optimizer:
                     self._update()
             finally:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Coroutine, Iterable, Mapping
 from typing import Any, Self
 
 from rushlight import Tensor
+from rushlight.profiler import _figures
 from rushlight.remote import _body
 from rushlight.remote._access import Access, Refusal
 from rushlight.remote._listener import Listener, Reply, Request, as_json, refusal
@@ -149,13 +150,16 @@ class Server:
             return refusal(error.status, error)
 
     def _carry_out(self, route: Route, request: Request) -> Reply:
+        is_asked = request.metadata.get("statistics") == "true"
         try:
             try:
-                return _as_reply(route(request))
+                with _figures._measuring_request(is_asked) as figures:
+                    value = _awaited(route(request))
+                return _as_reply(value, {"statistics": figures.to_json()} if is_asked else {})
             except Exception as error:
                 if isinstance(error, Refusal) or not self._on_error:
                     raise
-                return _as_reply(self._on_error(error))
+                return _as_reply(_awaited(self._on_error(error)), {})
         except Refusal as error:
             return refusal(error.status, error)
         except Exception as error:
@@ -163,10 +167,13 @@ class Server:
             return refusal(500, f"{type(error).__name__}: {error}")
 
 
-def _as_reply(value: Any) -> Reply:
-    value = run_coroutine(value) if inspect.iscoroutine(value) else value
-    if isinstance(value, Tensor):
-        return 200, _body.encode(value, {}, copy=True)
+def _awaited(value: Any) -> Any:
+    return run_coroutine(value) if inspect.iscoroutine(value) else value
+
+
+def _as_reply(value: Any, metadata: _body.Metadata) -> Reply:
+    if isinstance(value, Tensor) or (value is None and metadata):
+        return 200, _body.encode(value, metadata, copy=True)
     return (204, None) if value is None else (200, as_json(value))
 
 

@@ -13,6 +13,9 @@ _LONGEST_LINE = 64 << 20
 _DEEPEST = 64
 _NUMBER = re.compile(r"[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?|nan|inf|infinity)", re.I | re.A)
 _TOKEN = re.compile(r"\([^()]*\)|->|[][,;|]|:\s*\w+|(?:(?!->)[^][,;|:\s])+|\S")
+# A spreadsheet's `#DIV/0!` is no comment, and its `"1,200"` is not two numbers.
+_COMMENT = re.compile(r"(?:^|(?<=[\s\ufeff]))#{1,2}(?:\s.*|$)")
+_QUOTED = re.compile(r'"(\s*\[[^"]*|[^",;\s]*)"')
 _BETWEEN_PAIR = ("|", "->")
 
 
@@ -21,16 +24,17 @@ class Unreadable(ValueError):
 
 
 def lines(stream: IO[bytes]) -> Iterator[tuple[int, str]]:
-    """Each line that has content, with its number. `#` starts a comment."""
+    """Each line that has content, with its number. `# ` starts a comment."""
     text = io.TextIOWrapper(stream, "utf-8-sig", errors="replace")  # type: ignore[type-var]
     for number, line in enumerate(iter(lambda: text.readline(_LONGEST_LINE), ""), 1):
         if len(line) == _LONGEST_LINE:
             raise Unreadable(f"line {number}: it is longer than {_LONGEST_LINE} characters")
         # Joined files have marks in the middle, and DOS ends a file with Ctrl-Z.
-        content = line.partition("#")[0].replace("\N{MINUS SIGN}", "-").strip().strip("\ufeff\x1a")
+        content = _COMMENT.sub("", line).strip().strip("\ufeff\x1a")
         if "\0" in content or "\N{REPLACEMENT CHARACTER}" in content:
             raise Unreadable(f"line {number}: it is not UTF-8 text; save the file as UTF-8")
-        if content.strip():
+        content = _QUOTED.sub(r"\1", content).replace("\N{MINUS SIGN}", "-")
+        if content.strip(",; \t"):
             yield number, content
 
 

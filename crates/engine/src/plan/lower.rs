@@ -40,7 +40,8 @@ pub(super) fn lower(
         lay_out_grid(&mut kernel, group.axes.clone());
         Step::Kernel(kernel)
     };
-    Some(Launch { step, buffers: buffers.uses, donations: Vec::new(), releases: Vec::new() })
+    let calls = group.nodes.clone();
+    Some(Launch { step, calls, buffers: buffers.uses, donations: Vec::new(), releases: Vec::new() })
 }
 
 /// Numbers the buffers of a step in the order of first use.

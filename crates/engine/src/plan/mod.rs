@@ -31,6 +31,8 @@ pub(crate) struct BufferUse {
 /// A step, and what happens to memory around it.
 pub(crate) struct Launch {
     pub step: Step,
+    /// The batch's calls that it carries out.
+    pub calls: Vec<usize>,
     /// In the order of the step's bindings.
     pub buffers: Vec<BufferUse>,
     /// `(donor, heir)` slots: the heir takes the donor's memory first, and is computed in place.

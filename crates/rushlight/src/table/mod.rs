@@ -55,6 +55,8 @@ families! {
     optimizers,
     pooling,
     products,
+    #[cfg(not(target_arch = "wasm32"))]
+    profiling,
     recurrent,
     indexing,
     joining,

@@ -292,8 +292,10 @@ impl Walk {
         if !(runs || self.accumulates && node.is_leaf()) {
             return Ok(());
         }
+        let _profiled;
         let results = match &node.0.kind {
             Kind::Rule(_) if !node.has_hooks() => {
+                _profiled = engine::profile::scope(node.name(), node.0.sequence);
                 self.run_rule(task, &node, &grads, node.unpack(self.options.retain_graph)?)?
             }
             _ => self.run_with_host(task, &node, grads).await?,
@@ -413,6 +415,7 @@ impl Walk {
         let mut results = match &node.0.kind {
             Kind::Rule(_) => {
                 let saved = self.unpack(node, Mode::current()).await?;
+                let _profiled = engine::profile::scope(node.name(), node.0.sequence);
                 self.run_rule(task, node, &grads, saved)?
             }
             Kind::Function { function, materialize_grads } => {

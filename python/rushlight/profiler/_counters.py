@@ -1,19 +1,10 @@
 """Counts what the engine does."""
 
 import contextlib
-import enum
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-from rushlight import _missing, _native
-from rushlight.autograd.profiler import record_function as record_function
-
-ProfilerActivity = enum.Enum("ProfilerActivity", "CPU XPU MTIA CUDA HPU PrivateUse1")
-
-
-def kineto_available() -> bool:
-    return False
+from rushlight import _native
 
 
 @dataclass
@@ -58,7 +49,3 @@ def counters() -> Iterator[Counters]:
         _open[:] = [other for other in _open if other is not seen]
         gained = (now - then for now, then in zip(_native.totals(), before, strict=True))
         seen.kernels, seen.compiles, seen.fallbacks, seen.flushes, seen.plans = gained
-
-
-if not TYPE_CHECKING:
-    __getattr__ = _missing.module_getattr(__name__)
