@@ -75,9 +75,8 @@ def main() -> None:
         exchange = projected(0, 0, buckets, CLUSTERS[name])
         taken = projected(step, backward, buckets, CLUSTERS[name])
         assumed = f"{name} | {bandwidth / 1e9:.0f} | {latency * 1e6:.0f}"
-        print(
-            f"| {assumed} | {exchange * 1e3:.1f} | {taken * 1e3:.1f} | {ranks * step / taken:.1f}x |"
-        )
+        times = f"{exchange * 1e3:.1f} | {taken * 1e3:.1f}"
+        print(f"| {assumed} | {times} | {ranks * step / taken:.1f}x |")
     torch.distributed.destroy_process_group()
 
 
