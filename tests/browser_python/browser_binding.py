@@ -202,3 +202,15 @@ def test_exhausted_memory_is_an_error_that_passes():
             kept[-1][0].item()
     kept.clear()
     assert torch.ones(3).sum().item() == 3
+
+
+def test_a_checkpoint_holds_values_and_no_handles(tmp_path):
+    saved = {"plain": torch.ones(2, device="cuda"), "weight": torch.nn.Parameter(torch.ones(2))}
+    saved["weight"].note = "kept"
+    torch.save(saved, tmp_path / "saved.pt")
+    assert b"_wire_number" not in (tmp_path / "saved.pt").read_bytes()
+    for tensor in saved.values():
+        tensor.data.zero_()
+    loaded = torch.load(tmp_path / "saved.pt")
+    assert [tensor.tolist() for tensor in loaded.values()] == [[1, 1], [1, 1]]
+    assert loaded["weight"].note == "kept"

@@ -16,6 +16,13 @@ class Numbered:
 class TensorObject(Numbered):
     __slots__ = ()
 
+    def __getstate__(self) -> Any:
+        """Without the handle, which would stand for another tensor once this is loaded."""
+        state: Any = super().__getstate__()
+        attributes, slots = state
+        del slots["_wire_number"]
+        return (attributes, slots) if slots else attributes
+
 
 class Handle(Numbered):
     """A Rust object in Python's hands."""
