@@ -6,6 +6,8 @@ RUN := PYTHONPATH=$(CURDIR)/python $(BIN)/python
 SHARED := $(if $(filter Darwin,$(shell uname)),dylib,so)
 LIBRARY := librushlight_native.$(SHARED)
 WASM_PROFILE ?= release
+PORT ?= 8000
+BUILD_SITE := $(RUN) notebook/build_site.py --cache $(CACHE)
 
 export CARGO_TARGET_DIR ?= $(CACHE)/target
 export PYO3_PYTHON := $(BIN)/python
@@ -13,7 +15,7 @@ export PYO3_BUILD_EXTENSION_MODULE := 1
 
 .PHONY: demo test generate lint build dist bench bench-gpu tools data adapter mpi
 .PHONY: conformance conformance-score conformance-test
-.PHONY: js js-test js-lint js-dist js-bench js-tools browser
+.PHONY: js js-test js-lint js-dist js-bench js-tools browser site notebook
 
 demo: build data
 	$(RUN) -m rushlight examples/fashion_mnist.py
@@ -41,9 +43,17 @@ build: tools
 generate: build
 	$(RUN) scripts/generate_from_table.py
 
-dist: tools js-dist
+dist: tools data js-dist
+	$(BUILD_SITE) --out dist/site
 	rm -f dist/*.whl
 	$(BIN)/maturin build --release --locked --interpreter $(BIN)/python --out dist
+
+# The notebook, as static files. make site [ARGS="--contents my-notebooks"]
+site: js data
+	$(BUILD_SITE) --out dist/site $(ARGS)
+
+notebook: site
+	$(BIN)/python -m http.server $(PORT) --bind 127.0.0.1 --directory dist/site
 
 # make bench REFERENCE=/a/python/that/has/pytorch [ARGS="--large --device webgpu ..."]
 bench: build
@@ -88,9 +98,11 @@ js: build js-tools
 	scripts/build-wasm $(CACHE) full $(WASM_PROFILE)
 	npm --prefix js run build
 
-js-test: js js-lint adapter browser
+js-test: js js-lint adapter browser data
+	$(BUILD_SITE) --out $(CACHE)/site
 	scripts/fetch-browser-wheels $(BIN)/python $(CACHE)/browser-wheels
-	RUSHLIGHT_PYTHON=$(BIN)/python RUSHLIGHT_WHEELS=$(CACHE)/browser-wheels npm --prefix js test
+	RUSHLIGHT_PYTHON=$(BIN)/python RUSHLIGHT_WHEELS=$(CACHE)/browser-wheels \
+		RUSHLIGHT_SITE=$(CACHE)/site npm --prefix js test
 
 js-lint: js
 	scripts/wasm-cargo $(CACHE) clippy --locked --config bindings/wasm/build.toml --release \

@@ -6,10 +6,12 @@ import { delimiter, extname, join, normalize } from "node:path";
 import { chromium } from "playwright-core";
 
 const TYPES = {
+  ".css": "text/css",
   ".html": "text/html",
   ".js": "text/javascript",
   ".mjs": "text/javascript",
   ".json": "application/json",
+  ".svg": "image/svg+xml",
   ".wasm": "application/wasm",
 };
 
@@ -21,9 +23,9 @@ const QUIET = [
   "--disable-sync",
 ];
 
-/** Serves a folder, and an empty page at `/blank`. `requested` collects the files that were sent. */
+/** Serves a folder, and an empty page at `/blank`. `sent` lists the files sent, `requested` each once. */
 export async function serve(root, headers = {}) {
-  const requested = new Set();
+  const [requested, sent] = [new Set(), []];
   const server = createServer((request, response) => {
     const path = normalize(decodeURIComponent(new URL(request.url, "http://localhost").pathname));
     const file = join(root, path.endsWith("/") ? `${path}index.html` : path);
@@ -33,6 +35,7 @@ export async function serve(root, headers = {}) {
         .end("<!doctype html>");
     } else if (existsSync(file) && statSync(file).isFile()) {
       requested.add(file);
+      sent.push(file);
       response.writeHead(200, {
         "content-type": TYPES[extname(file)] ?? "application/octet-stream",
         ...headers,
@@ -44,7 +47,7 @@ export async function serve(root, headers = {}) {
   });
   await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
   const close = () => server.close().closeAllConnections();
-  return { url: `http://127.0.0.1:${server.address().port}`, requested, close };
+  return { url: `http://127.0.0.1:${server.address().port}`, requested, sent, close };
 }
 
 function findChromium() {

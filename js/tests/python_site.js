@@ -19,7 +19,8 @@ import { PACKAGE } from "./programs.js";
 export const REPOSITORY = join(PACKAGE, "..");
 const PYODIDE = join(PACKAGE, "node_modules", "pyodide");
 const CACHE = join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "rushlight");
-const WHEELS = process.env.RUSHLIGHT_WHEELS ?? join(CACHE, "browser-wheels");
+export const SITE = process.env.RUSHLIGHT_SITE ?? join(CACHE, "site");
+export const WHEELS = process.env.RUSHLIGHT_WHEELS ?? join(CACHE, "browser-wheels");
 
 /** Pyodide as a site would serve it: its files, and wheels that its lock file lists. */
 export function placePyodide(folder) {
@@ -73,6 +74,24 @@ export async function startPython(page, options = {}) {
   }, options);
   return (code) =>
     page.evaluate(async (code) => (await python.run(code, { timeout: 600_000 })).output, code);
+}
+
+/** The name and message of the error with which a run of the page's `python` rejects. */
+export function failureIn(page, code, options) {
+  const attempt = ([code, options]) =>
+    python.run(code, options).then(
+      () => "no error",
+      (error) => `${error.name}: ${error.message}`,
+    );
+  return page.evaluate(attempt, [code, options]);
+}
+
+/** The code blocks of one language in a page of the manual. */
+export function examples(page, language) {
+  const manual = readFileSync(join(REPOSITORY, "docs", page), "utf8");
+  return [...manual.matchAll(new RegExp(`^\`\`\`${language}\\n(.*?)^\`\`\`$`, "gms"))].map(
+    (m) => m[1],
+  );
 }
 
 /** Copies files of the repository, and the files in its folders, to Python's working directory. */

@@ -31,7 +31,10 @@ let site, browser, run;
 
 before(async () => {
   [site, browser] = [await servePythonSite(), await launch()];
-  run = await startPython(await openPage(browser, site), { preloadPackages: site.packages });
+  run = await startPython(await openPage(browser, site), {
+    preloadPackages: site.packages,
+    maxMemoryMB: 4096,
+  });
   await copyFiles(run, ["tests", "benchmarks/workloads.py"]);
 });
 

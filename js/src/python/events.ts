@@ -1,5 +1,8 @@
 // What a `Runtime` reports, and the means to listen.
 
+import type { RuntimeOptions } from "./options.js";
+import type { Picture } from "./results.js";
+
 /** Each event, with what its listeners receive. Times are in milliseconds. */
 export interface RuntimeEvents {
   "init:start": Record<string, never>;
@@ -18,7 +21,13 @@ export interface RuntimeEvents {
     stream: "stdout" | "stderr";
     timestamp: number;
   };
+  "execution:picture": Picture & { taskId: string };
   "execution:timeout": { taskId: string; timeout: number };
+  "memory:warning": { memoryUsageMB: number; maxMemoryMB: number };
+  "gc:start": Record<string, never>;
+  "gc:complete": { freedBytes: number };
+  "config:updated": { config: Required<RuntimeOptions>; restarted: boolean };
+  "reset:complete": Record<string, never>;
   "destroy:start": Record<string, never>;
   "destroy:complete": Record<string, never>;
   /** Python has stopped for good; the next run starts it again. */

@@ -1,38 +1,82 @@
 // What the page and the worker say to each other. The worker serves one request at a time.
+//
+// Untrusted code can send any message, so the page checks each, and none can make it fetch anything.
 
-import type { RuntimeEvents } from "./events.js";
+import type { Memory, Picture } from "./results.js";
 
 export type Stream = "stdout" | "stderr";
+/** Contents, by absolute URL or by path. */
+export type Files = Map<string, ArrayBuffer>;
+
+/** A value as JSON, and the buffers that it refers to. */
+export interface Packed {
+  json: string;
+  buffers: ArrayBuffer[];
+}
 
 export interface Start {
   kind: "start";
-  /** These URLs are absolute. */
   indexURL: string;
-  packages: string[];
+  pyodide: Files;
+  engine: ArrayBuffer;
   enableWebGPU: boolean;
+  maxBytes: number;
+  maxOutputLength: number;
 }
 
-export interface Run {
-  kind: "run";
-  code: string;
+export interface Load {
+  kind: "load";
+  /** Names in Pyodide's lock file, and URLs. */
+  packages: string[];
+  wheels: Files;
 }
 
-export type Request = Start | Run;
+export interface Attach {
+  kind: "attach";
+  sources: Record<string, string>;
+  /** The working directory, if it is to be saved after each call. */
+  saved: Files | undefined;
+}
+
+/** Calls a function of `rushlight._pyodide.session`. */
+export interface Call {
+  kind: "call";
+  name:
+    | "run"
+    | "run_profiled"
+    | "set_globals"
+    | "get_global"
+    | "delete_global"
+    | "clear_state"
+    | "collect";
+  arguments: Packed;
+}
+
+export type Request = Start | Load | Attach | Call;
+
+/** `undefined` for a file that was removed. */
+export type FileChanges = Map<string, ArrayBuffer | undefined>;
+
+export interface Outcome {
+  /** `[result, traceback, whether memory ran out]`. */
+  value: Packed;
+  memory: Memory;
+  changes: FileChanges | undefined;
+}
 
 export interface Replies {
-  start: { whyNoGpu: string };
-  run: { traceback: string | undefined; memoryUsage: number };
+  start: null;
+  load: { problems: string };
+  attach: { whyNoGpu: string };
+  call: Outcome;
 }
 
-type ProgressName = "init:progress" | `packages:${"loading" | "loaded" | "error"}`;
-export type Progress = { [N in ProgressName]: { name: N; event: RuntimeEvents[N] } }[ProgressName];
-
-/** What the worker says while it works. */
-export type Notice =
-  { kind: "output"; stream: Stream; text: string } | ({ kind: "progress" } & Progress);
+export type Printed = { stream: Stream; text: string } | { picture: Picture };
 
 export type Message =
-  | Notice
+  | { kind: "output"; items: Printed[] }
+  /** Revoking this URL interrupts the current call. */
+  | { kind: "token"; url: string }
   | { kind: "reply"; reply: Replies[keyof Replies] }
   /** The worker is of no more use. */
-  | { kind: "failure"; reason: string };
+  | { kind: "failure"; reason: string; limit?: "memory" | "output" };

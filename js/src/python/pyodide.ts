@@ -1,4 +1,4 @@
-// Loads Pyodide from the site's own folder, and describes the part of it that is used.
+// The part of Pyodide that is used.
 
 export interface PyProxy {
   getBuffer(type: "u8"): { data: Uint8Array; release(): void };
@@ -8,14 +8,35 @@ interface Writer {
   write(bytes: Uint8Array): number;
 }
 
+/** Emscripten's files, which lie in JavaScript's memory. */
+export interface FileSystem {
+  ErrnoError: new (code: number) => Error;
+  mkdirTree(path: string): void;
+  readFile(path: string): Uint8Array<ArrayBuffer>;
+  writeFile(path: string, data: string | Uint8Array): void;
+  readdir(path: string): string[];
+  lstat(path: string): { mode: number; size: number; mtime: Date };
+  isDir(mode: number): boolean;
+  isFile(mode: number): boolean;
+  write(stream: FileStream, ...rest: [unknown, number, number, number | undefined]): number;
+  doTruncate(stream: unknown, node: FileStream["node"], length: number): void;
+}
+
+export interface FileStream {
+  position: number;
+  node: { usedBytes?: number };
+}
+
 export interface Pyodide {
-  FS: { mkdirTree(path: string): void; writeFile(path: string, data: string): void };
+  FS: FileSystem;
+  ERRNO_CODES: { ENOSPC: number };
   /** Emscripten's module. Its views are replaced when the memory grows. */
   _module: { HEAPU8: Uint8Array };
   _api: { on_fatal?: (error: unknown) => void };
   runPython(code: string): unknown;
   pyimport(name: string): unknown;
   registerJsModule(name: string, module: object): void;
+  setInterruptBuffer(buffer: { 0: number }): void;
   setStdin(options: { error: true }): void;
   setStdout(writer: Writer): void;
   setStderr(writer: Writer): void;
@@ -25,10 +46,6 @@ export interface Pyodide {
   ): Promise<unknown>;
 }
 
-export async function loadPyodide(indexURL: string): Promise<Pyodide> {
-  const url = `${indexURL}pyodide.mjs`;
-  const loader = await import(/* @vite-ignore */ /* webpackIgnore: true */ url).catch(() => {
-    throw new Error(`${url} could not be loaded; pyodideIndexURL must name Pyodide's folder`);
-  });
-  return loader.loadPyodide({ indexURL });
+export interface PyodideLoader {
+  loadPyodide(options: object): Promise<Pyodide>;
 }
