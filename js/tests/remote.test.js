@@ -129,6 +129,8 @@ for (const language of Object.keys(SERVERS)) {
     const [big, exact] = [rl.rand([3 << 20]), rl.tensor([2n ** 62n + 1n])];
     for (const x of [big, exact]) assert.ok(await x.equal(await remote.fetch(`${url}/echo`, x)));
     assert.equal(await remote.fetch(`${url}/echo`), null);
+    const small = await start(context, language, { max_body_bytes: 1000 });
+    await assert.rejects(remote.fetch(`${small}/echo`, big), { status: 413 });
   });
 }
 

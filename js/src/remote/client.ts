@@ -1,4 +1,4 @@
-// Requests to a server, through the runtime's own `fetch`.
+// Requests to a server: their names, their retries, and their replies.
 
 import { WaitingRule } from "../autograd/waiting.js";
 import { empty, isGradEnabled } from "../generated/small/torch.js";
@@ -15,6 +15,7 @@ import {
   messageOf,
   RemoteError,
 } from "./body.js";
+import { ConnectionError, type Incoming, type Outgoing, send } from "./transport.js";
 
 export interface CallerOptions {
   token?: string;
@@ -49,32 +50,13 @@ export function parseUrl(url: string | URL): URL {
   return parsed;
 }
 
-class ConnectionError extends Error {
-  override name = "ConnectionError";
-}
-
-async function send(url: URL, request: RequestInit, timeout = 0): Promise<[Response, Uint8Array]> {
-  const [stop, shown] = [new AbortController(), url.origin + url.pathname];
-  const timer = setTimeout(() => stop.abort(), timeout);
-  try {
-    // A redirection would take the body, and perhaps the token, somewhere else.
-    const response = await fetch(url, { ...request, redirect: "manual", signal: stop.signal });
-    return [response, new Uint8Array(await response.arrayBuffer())];
-  } catch (cause) {
-    if (stop.signal.aborted)
-      throw new DOMException(`${shown} did not answer within ${timeout} ms`, "TimeoutError");
-    const origin = globalThis.location?.origin;
-    const hint = origin ? `; is ${origin} among the server's origins?` : "";
-    const reason = messageOf((cause as Error).cause ?? cause);
-    throw new ConnectionError(`no answer from ${shown}: ${reason}${hint}`, { cause });
-  } finally {
-    clearTimeout(timer);
-  }
-}
-
-function read(response: Response, body: Uint8Array, device?: DeviceName): [unknown, Metadata] {
-  const [{ status }, url] = [response, response.url.split("?")[0]];
-  if (!response.ok) {
+function read(
+  { status, type, body }: Incoming,
+  from: URL,
+  device?: DeviceName,
+): [unknown, Metadata] {
+  const url = from.origin + from.pathname;
+  if (status < 200 || status >= 300) {
     let cause = new TextDecoder().decode(body.subarray(0, 65536));
     try {
       cause = JSON.parse(cause).error ?? cause;
@@ -85,7 +67,7 @@ function read(response: Response, body: Uint8Array, device?: DeviceName): [unkno
   }
   if (body.length === 0) return [null, {}];
   try {
-    const isJson = response.headers.get("content-type")?.includes("json");
+    const isJson = type?.includes("json");
     return isJson ? [JSON.parse(new TextDecoder().decode(body)), {}] : decode(body, device);
   } catch (error) {
     throw new RemoteError(`${url} gave a malformed reply: ${messageOf(error)}`, status);
@@ -107,20 +89,16 @@ export async function exchange(
     const notes: Metadata = { id: id ?? processId, request: `${lane.name}:${++lane.count}` };
     if (onStatistics) notes.statistics = "true";
     const headers: Metadata = token ? { authorization: `Bearer ${token}` } : {};
-    const request: RequestInit = { headers };
+    const request: Outgoing = { headers };
     if (metadata) {
       headers["content-type"] = BODY_TYPE;
-      Object.assign(request, {
-        method: "POST",
-        body: await encode(tensor, { ...notes, ...metadata }),
-      });
+      request.body = await encode(tensor, { ...notes, ...metadata });
     } else {
       for (const [name, note] of Object.entries(notes)) url.searchParams.set(name, note);
     }
     for (let tries = 0; ; tries++) {
       try {
-        const [response, body] = await send(url, request, timeout);
-        const [value, { statistics }] = read(response, body, device);
+        const [value, { statistics }] = read(await send(url, request, timeout), url, device);
         if (statistics) onStatistics?.(JSON.parse(statistics));
         return value;
       } catch (error) {

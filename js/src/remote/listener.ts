@@ -5,7 +5,7 @@ import type { AddressInfo, Socket } from "node:net";
 import type { Tensor } from "../tensor.js";
 import { builtin } from "../wire/host.js";
 import { type Access, Refusal } from "./access.js";
-import { decode, type Metadata, messageOf } from "./body.js";
+import { decode, type Metadata, messageOf, PIECE } from "./body.js";
 
 export interface Request {
   route: string;
@@ -36,7 +36,6 @@ export interface Limits {
   timeout: number;
 }
 
-const PIECE = 1 << 20;
 const LINGER = 2000;
 const PREFLIGHT = {
   "access-control-allow-methods": "GET, POST",

@@ -4,6 +4,7 @@ interface Builtins {
   "node:crypto": typeof import("node:crypto");
   "node:fs": typeof import("node:fs");
   "node:http": typeof import("node:http");
+  "node:https": typeof import("node:https");
   "node:os": typeof import("node:os");
   "node:url": typeof import("node:url");
   "node:v8": typeof import("node:v8");
