@@ -6,6 +6,7 @@ import json
 import socket
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -124,6 +125,17 @@ def test_malformed_and_oversized_bodies(start):
         fetch(f"{server.url}/echo", rl.ones(1 << 24))
     assert ask(server, "/echo", iter([good])).status == 411
     assert ask(server, "/echo", good, {"Expect": "100-continue"}).status == 200
+
+
+def test_large_bodies_are_checked_and_kept_apart(start):
+    server, data = start(), bytes(4 << 20)
+    forms = [entry([1 << 19], len(data)), entry([1 << 20], 4), entry([-1], len(data))]
+    for header in [*forms, {"other": entry([1 << 20], len(data))["tensor"]}]:
+        assert ask(server, "/echo", with_header(header, data)).status == 400
+    tensors = [rl.rand(3, 400_001 - 99 * n).to(x) for n, x in enumerate([rl.double, rl.half] * 4)]
+    with ThreadPoolExecutor(4) as pool:
+        echoes = list(pool.map(lambda x: fetch(f"{server.url}/echo", x), tensors))
+    assert_close(echoes, tensors, rtol=0, atol=0)
 
 
 def read_to_end(connection):

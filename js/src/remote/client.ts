@@ -15,6 +15,7 @@ import {
   messageOf,
   RemoteError,
 } from "./body.js";
+import { reuse } from "./spare.js";
 import { ConnectionError, type Incoming, type Outgoing, send } from "./transport.js";
 
 export interface CallerOptions {
@@ -98,7 +99,9 @@ export async function exchange(
     }
     for (let tries = 0; ; tries++) {
       try {
-        const [value, { statistics }] = read(await send(url, request, timeout), url, device);
+        const reply = await send(url, request, timeout);
+        const [value, { statistics }] = read(reply, url, device);
+        reuse(reply.body);
         if (statistics) onStatistics?.(JSON.parse(statistics));
         return value;
       } catch (error) {

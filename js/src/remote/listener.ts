@@ -6,6 +6,7 @@ import type { Tensor } from "../tensor.js";
 import { builtin } from "../wire/host.js";
 import { type Access, Refusal } from "./access.js";
 import { decode, type Metadata, messageOf, PIECE } from "./body.js";
+import { reuse, roomFor } from "./spare.js";
 
 export interface Request {
   route: string;
@@ -46,7 +47,7 @@ const PREFLIGHT = {
 
 function readBody(incoming: IncomingMessage, length: number, timeout: number): Promise<Buffer> {
   return new Promise((resolve, reject) => {
-    const body = Buffer.allocUnsafe(length);
+    const body = roomFor(length);
     const stall = () => reject(new Refusal(408, `the body stalled for ${timeout} ms`));
     const timer = setTimeout(stall, timeout);
     let [filled, renewedAt] = [0, 0];
@@ -150,7 +151,9 @@ export class Listener {
     const metadata = Object.fromEntries(searchParams);
     if (length === 0) return { route, tensor: null, metadata };
     if (headers.expect) response.writeContinue();
-    const [tensor, notes] = decode(await readBody(incoming, length, timeout), "cpu");
+    const body = await readBody(incoming, length, timeout);
+    const [tensor, notes] = decode(body, "cpu");
+    reuse(body);
     return { route, tensor, metadata: { ...metadata, ...notes } };
   }
 

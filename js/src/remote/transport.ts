@@ -4,6 +4,7 @@
 import type { IncomingMessage } from "node:http";
 import { builtin } from "../wire/host.js";
 import { messageOf } from "./body.js";
+import { roomFor } from "./spare.js";
 
 export interface Outgoing {
   headers: Record<string, string>;
@@ -48,7 +49,7 @@ function withNode(
       const [status, type] = [response.statusCode ?? 0, response.headers["content-type"]];
       const length = Number(response.headers["content-length"]);
       // Chunks that are copied at once are freed young, and their memory is used again.
-      const whole = length <= MOST_BYTES_UNSEEN ? Buffer.allocUnsafe(length) : undefined;
+      const whole = length <= MOST_BYTES_UNSEEN ? roomFor(length) : undefined;
       const chunks: Buffer[] = [];
       let filled = 0;
       response.on("error", reject).on("data", (chunk: Buffer) => {
