@@ -4,6 +4,7 @@ import copy
 import errno
 import io
 import pickle
+import re
 import runpy
 import signal
 import subprocess
@@ -124,9 +125,10 @@ def test_the_same_files_are_written_with_the_names_that_pytorch_writes(tmp_path)
 
 def test_a_file_from_cuda_needs_a_gpu_or_a_map_location():
     path = FIXTURES / "pytorch_2.14" / "cuda.pt"
-    with pytest.raises(RuntimeError, match="cuda:0.*map_location"):
-        rl.load(path)
     program = f"import torch; w = torch.load({str(path)!r})['w']; print(w.device, w[0, 1].item())"
+    assert re.search(
+        "RuntimeError.*cuda:0.*map_location", launch("--gpu", "none", "-c", program).stderr
+    )
     device, value = launch("--gpu", "webgpu", "-c", program).stdout.split()
     assert (device, float(value)) == ("cuda:0", pytest.approx(np.sin(0.7)))
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-import rushlight as rl
 from numpy.testing import assert_allclose
-from rushlight import _native, nn
 
+import rushlight as rl
+from rushlight import _native, nn
 
 HAS_CARD = rl.cuda.is_available()
 

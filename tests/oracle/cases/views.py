@@ -44,7 +44,7 @@ CASES = [
     "x = f(2, 3); x.t_().unsqueeze_(0); x, x.stride()",
     "x = f(2, 3); x.resize_(2, 2); y = f(2); y.resize_(3); x, y[:2]",
     "x = f(0); torch.add(f(2, 2), 1, out=x); "
-    "y = f(2, dtype=torch.float64); torch.exp(f(2), out=y); x, y",
+    "y = f(2, dtype=torch.float64); torch.sqrt(f(2).abs(), out=y); x, y",
     # In place, with gradients
     *(f"x = gg(3) * 1; x.{call}; x" for call in ("sin_()", "exp_()", "mul_(gg(3))", "pow_(2)")),
     "x = f(3); x.mul_(g(3)); x",
