@@ -63,6 +63,14 @@ def floor_table(workloads: Workloads, rates: dict[str, float]) -> str:
     return table(heads, [row(*workload) for workload in workloads.items()])
 
 
+def routine_table(times: dict[str, dict[str, float]]) -> str:
+    rows = [
+        [name, *(f"{times[who][name]:.3g}" for who in ("cuda", "webgpu", "eager"))]
+        for name in times["eager"]
+    ]
+    return table(["Milliseconds for", "CUDA", "WebGPU", "PyTorch eager"], rows)
+
+
 def conditions(rates: dict[str, Any]) -> str:
     units = ", ".join(
         f"{rates[unit] / 1e12:.0f} in {unit}" for unit in ("float32", "tf32", "bfloat16", "float64")
@@ -96,6 +104,7 @@ def main() -> None:
     parts = {
         "speed": f"{conditions(rates)}\n{speed_table(workloads)}",
         "floors": floor_table(workloads, rates),
+        "routines": routine_table(results["routines"]),
     }
     page = (DOCS / "benchmarks.md").read_text(encoding="utf-8")
     for name, text in parts.items():

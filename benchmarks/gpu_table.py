@@ -52,6 +52,15 @@ def main() -> None:
             f"{name:10}", *(f"{who} {run['ms']:.2f} ms " for who, run in runs.items()), flush=True
         )
         args.output.write_text(json.dumps(results, indent=1) + "\n", encoding="utf-8")
+    os.environ["RUSHLIGHT_KERNEL_CACHE"] = "off"
+    sides = {
+        "cuda": (args.product, "cuda"),
+        "webgpu": (args.product, "webgpu"),
+        "eager": (args.reference, "cuda"),
+    }
+    script = str(HERE / "gpu_routines.py")
+    results["routines"] = {who: measure(*side, script=script) for who, side in sides.items()}
+    args.output.write_text(json.dumps(results, indent=1) + "\n", encoding="utf-8")
 
 
 if __name__ == "__main__":

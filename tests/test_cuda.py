@@ -246,6 +246,13 @@ def test_long_transfers_arrive_whole():
         assert_array_equal(piece.cpu().numpy(), values[len(values) - len(piece) :])
 
 
+def test_a_graph_leaves_its_result_at_one_address():
+    x = normal(8, 8)
+    with rl.cuda.graph(graph := rl.cuda.CUDAGraph()):
+        y = (x @ x).relu()
+    assert len({(graph.replay(), y.data_ptr())[1] for _ in range(4)}) == 1
+
+
 def test_each_card_keeps_its_own_tensors():
     last = rl.cuda.device_count() - 1
     with rl.cuda.device(last):

@@ -1,5 +1,7 @@
 """`torch.cuda`'s events, graphs and switches, and the folds that GPUs pack, on each GPU."""
 
+import threading
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -88,6 +90,34 @@ def test_a_captured_training_step_trains_as_a_plain_one(gpu):
         return model.weight.detach().cpu().numpy()
 
     assert_allclose(weights_after_training(True), weights_after_training(False), rtol=1e-5)
+
+
+def test_a_replay_starts_from_the_values_that_were_spelled_out(gpu):
+    x, graph = rl.ones(2, device="cuda"), rl.cuda.CUDAGraph()
+    with rl.cuda.graph(graph):
+        total = rl.tensor([1.0, 2.0], device="cuda")
+        total += x
+        with pytest.raises(RuntimeError, match="captured"):
+            x.copy_(rl.zeros(2))
+    assert [(graph.replay(), total.tolist())[1] for _ in range(2)] == [[2, 3]] * 2
+
+
+def test_other_threads_are_not_captured(gpu):
+    x, sums = rl.ones(3, device="cuda"), []
+    with rl.cuda.graph(rl.cuda.CUDAGraph()):
+        for _ in range(20):
+            thread = threading.Thread(target=lambda: sums.append(x.sum().item()))
+            thread.start()
+            thread.join()
+    assert sums == [3] * 20
+
+
+def test_an_event_leaves_a_fault_to_the_next_read(gpu):
+    picked = rl.ones(3, device="cuda")[rl.tensor([7], device="cuda")]
+    (event := rl.cuda.Event()).record()
+    event.synchronize()
+    with pytest.raises(IndexError):
+        picked.tolist()
 
 
 def test_reading_during_a_capture_raises_and_ends_it(gpu):

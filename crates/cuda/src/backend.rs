@@ -181,7 +181,7 @@ impl Backend for Cuda {
     }
 
     fn empty_cache(&self) {
-        // An error here is one that the driver repeats at every later call.
+        // An error here is one that every later call repeats.
         let _ = self.0.empty_cache();
     }
 

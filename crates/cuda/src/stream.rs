@@ -6,7 +6,7 @@ use std::ptr::null_mut;
 use std::sync::Arc;
 
 use cudarc::driver::sys::CUstream;
-use rushlight_ir::Result;
+use rushlight_ir::{Error, Result, error};
 use rushlight_kernel_cache::Requested;
 use smallvec::SmallVec;
 
@@ -95,6 +95,8 @@ pub(crate) struct Stream {
     needs_compiling: bool,
     /// An event must be recorded when it is asked for.
     has_event: bool,
+    was_kept_back: bool,
+    lost: Option<Error>,
     /// Whether a kernel that can fault was launched since the record was last read.
     pub may_have_faulted: bool,
 }
@@ -109,6 +111,8 @@ impl Stream {
             graphs,
             needs_compiling: false,
             has_event: false,
+            was_kept_back: false,
+            lost: None,
             may_have_faulted: false,
         })
     }
@@ -133,10 +137,28 @@ impl Stream {
     pub fn submit_if_compiled(&mut self) -> Result<()> {
         let waits =
             self.needs_compiling && !self.has_event && self.batch.commands.len() < MOST_KEPT_BACK;
-        if waits { Ok(()) } else { self.submit() }
+        if waits || std::mem::take(&mut self.was_kept_back) {
+            self.was_kept_back = waits;
+            return if waits { Ok(()) } else { self.submit() };
+        }
+        // The batch is one plan's, whose results the engine marks if this fails.
+        self.start()
     }
 
+    /// If this fails, nobody knows which results are missing, so every later call fails too.
     pub fn submit(&mut self) -> Result<()> {
+        self.was_kept_back = false;
+        self.start().map_err(|cause| {
+            let lost = || error!(Runtime, "{cause}; the card's tensors are lost");
+            self.lost.get_or_insert_with(lost).clone()
+        })
+    }
+
+    fn start(&mut self) -> Result<()> {
+        if let Some(cause) = &self.lost {
+            self.batch = Batch::default();
+            return Err(cause.clone());
+        }
         if self.batch.commands.is_empty() {
             return Ok(());
         }

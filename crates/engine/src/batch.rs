@@ -43,6 +43,8 @@ pub(crate) struct Slot {
     pub is_held: bool,
     /// It has memory already.
     pub is_resident: bool,
+    /// Other code knows the address of that memory.
+    pub is_pinned: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]

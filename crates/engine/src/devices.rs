@@ -114,6 +114,11 @@ pub fn gpu_info() -> Result<GpuInfo> {
     INFO.get_or_init(describe).clone()
 }
 
+/// Whether a GPU has been opened. Asking starts no driver.
+pub fn has_open_gpu() -> bool {
+    all_opened().any(|(device, _)| device != Device::Cpu)
+}
+
 /// Whether [`Device::WebGpu`] can be used, and is no program on the CPU.
 pub fn has_real_adapter() -> bool {
     !fork::gpu_is_inherited() && gpu_info().is_ok_and(|info| !info.is_software)

@@ -27,7 +27,14 @@ pub(crate) async fn run(
     };
     let mut stopwatch = Stopwatch::if_asked(backend);
     for (launch, program) in plan.iter() {
-        adopt_memory(launch, &slots);
+        if let Some(model) = launch.fresh_like {
+            slots.push(
+                slots[model]
+                    .as_ref()
+                    .map(|model| Storage::temporary(model.device(), model.bytes())),
+            );
+        }
+        adopt_memory(&launch.donations, &slots);
         let timer = profile::start_launch(backend);
         let outcome = match program {
             Ok(Some(program)) => launch_on_device(&**program, launch, &slots, &scalars),
@@ -41,6 +48,7 @@ pub(crate) async fn run(
         let timed = timer.map_or(Ok(()), |timer| timer.stop(launch, backend));
         record_outcome(outcome.and(timed), launch, &slots);
         stopwatch.iter_mut().for_each(Stopwatch::lap);
+        adopt_memory(launch.adoption.as_slice(), &slots);
         launch.releases.iter().for_each(|&slot| slots[slot] = None);
     }
     counters::KERNELS.fetch_add(plan.len() as u64, Relaxed);
@@ -63,8 +71,8 @@ fn record_outcome(outcome: Result<()>, launch: &Launch, slots: &Slots) {
     }
 }
 
-fn adopt_memory(launch: &Launch, slots: &Slots) {
-    for &(donor, heir) in &launch.donations {
+fn adopt_memory(pairs: &[(usize, usize)], slots: &Slots) {
+    for &(donor, heir) in pairs {
         if let (Some(donor), Some(heir)) = (&slots[donor], &slots[heir]) {
             let (mut from, mut to) = (donor.contents(), heir.contents());
             (to.allocation, to.poison) = (from.allocation.take(), from.poison.take());

@@ -6,7 +6,6 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use rushlight_ir::{Backend, Program, Result, error};
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
 use crate::batch::Batch;
 use crate::plan::{self, Launch};
@@ -61,9 +60,7 @@ fn prepare(batch: &Batch, backend: &dyn Backend) -> Arc<Prepared> {
         launches.iter().for_each(|launch| eprint!("{launch}"));
     }
     let with_program = |launch: Launch| {
-        let bytes: SmallVec<[usize; 8]> =
-            launch.buffers.iter().map(|buffer| batch.slots[buffer.slot].bytes).collect();
-        let program = contain_panic(|| backend.prepare(&launch.step, &bytes));
+        let program = contain_panic(|| backend.prepare(&launch.step, &launch.sizes));
         (launch, program)
     };
     launches.into_iter().map(with_program).collect()

@@ -190,7 +190,13 @@ impl Queue {
             usage.queues.store(usage.queues.load(Relaxed) & !self.bit, Relaxed);
             usage.has_pending_write.store(false, Relaxed);
             let is_resident = usage.is_resident.load(Relaxed);
-            Slot { bytes: storage.bytes(), is_held: storage.is_held_elsewhere(), is_resident }
+            let is_pinned = storage.is_exported() || usage.has_known_address.load(Relaxed);
+            Slot {
+                bytes: storage.bytes(),
+                is_held: storage.is_held_elsewhere(),
+                is_resident,
+                is_pinned,
+            }
         }));
     }
 

@@ -97,7 +97,7 @@ pub fn transfer(source: &Storage, bytes: Range<usize>, to: Device) -> Result<Sto
     if !bytes.is_empty() {
         let (from, into) = (source.clone(), target.clone());
         let mut engine = lock_settled(source);
-        engine.check_not_recording(source.device())?;
+        engine.check_not_recording(source.device()).and(engine.check_not_recording(to))?;
         engine.note_wait(source.device());
         engine.jobs.start(async move {
             let copy = copy_to(to, &from, bytes).await;

@@ -4,13 +4,13 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use rushlight_ir::{Device, Error, Result, ensure, error};
+use rushlight_ir::{DType, Device, Error, Layout, Result, ensure, error};
 
 use crate::batch::{Batch, Operand, Work};
 use crate::plan_cache::Prepared;
 use crate::queue::Queue;
 use crate::state::{self, Engine};
-use crate::{Primitive, Storage, devices, execute, profile};
+use crate::{Input, Primitive, Region, Storage, devices, execute, profile};
 
 /// Plans, with the storages that they run on.
 pub struct Recording {
@@ -22,6 +22,8 @@ pub struct Recording {
 /// The recording that a queue's flushes go to.
 pub(crate) struct InProgress {
     pub queue: usize,
+    /// The lane that its thread came from.
+    usual_lane: usize,
     recording: Recording,
 }
 
@@ -53,8 +55,12 @@ impl InProgress {
         queue: &mut Queue,
         plan_for: impl FnOnce(&Batch) -> Result<Arc<Prepared>>,
     ) {
-        // Every replay needs the inputs, so none may be computed over.
-        queue.batch.slots.iter_mut().for_each(|slot| slot.is_held |= slot.is_resident);
+        // Every replay needs the inputs, and must leave its results at the same addresses. So
+        // nothing that lasts may give or take memory.
+        for slot in &mut queue.batch.slots {
+            let lasts = slot.is_held || slot.is_resident;
+            (slot.is_held, slot.is_resident, slot.is_pinned) = (lasts, lasts, lasts);
+        }
         let keep = |(storage, slot): (&Storage, &crate::batch::Slot)| match slot.is_held {
             true => Ok(storage.clone()),
             false => Err(slot.bytes),
@@ -71,17 +77,31 @@ impl InProgress {
 }
 
 impl Engine {
-    /// Refuses to read from a device while this thread's work there is not being run.
+    pub(crate) fn is_recording(&self, device: Device) -> bool {
+        self.recording.as_ref().is_some_and(|active| active.queue == state::own_queue(device))
+    }
+
+    /// Refuses what a replay could not repeat, while this thread's work is not being run.
     pub(crate) fn check_not_recording(&self, device: Device) -> Result<()> {
-        let is_recording =
-            self.recording.as_ref().is_some_and(|active| active.queue == state::own_queue(device));
         ensure!(
-            !is_recording,
+            !self.is_recording(device),
             Runtime,
-            "cannot read from device \"{device}\" while a graph is being captured"
+            "cannot copy to or from device \"{device}\" while a graph is being captured"
         );
         Ok(())
     }
+}
+
+/// While recording, a queued copy of values from the host, so that each replay starts from them.
+pub(crate) fn renewed_at_each_replay(uploaded: Storage) -> Result<Storage> {
+    let (device, bytes) = (uploaded.device(), uploaded.bytes());
+    if device == Device::Cpu || !state::lock().is_recording(device) {
+        return Ok(uploaded);
+    }
+    let (copy, dtype, layout) =
+        (Storage::new(device, bytes)?, DType::U8, &Layout::contiguous(&[bytes]));
+    let [from, to] = [&uploaded, &copy].map(|storage| Region { storage, dtype, layout });
+    crate::push(Primitive::Copy, dtype, &[Input::Region(from)], to).map(|()| copy)
 }
 
 impl Recording {
@@ -89,11 +109,13 @@ impl Recording {
     pub fn begin(device: Device) -> Result<()> {
         devices::backend(device)?;
         ensure!(device != Device::Cpu, Runtime, "only a GPU's work can be captured");
-        let (mut engine, queue) = (state::lock(), state::own_queue(device));
+        let mut engine = state::lock();
         ensure!(engine.recording.is_none(), Runtime, "a graph is being captured already");
         engine.flush_queues_storing_all(device, state::ALL_LANES);
+        let usual_lane = state::change_lane(None);
         engine.recording = Some(InProgress {
-            queue,
+            queue: state::own_queue(device),
+            usual_lane,
             recording: Self { device, parts: Vec::new(), failure: None },
         });
         Ok(())
@@ -101,11 +123,12 @@ impl Recording {
 
     pub fn end() -> Result<Self> {
         let mut engine = state::lock();
-        if let Some(queue) = engine.recording.as_ref().map(|active| active.queue) {
-            engine.flush_queue(queue);
-        }
-        let ended =
-            engine.recording.take().ok_or_else(|| error!(Runtime, "no graph is being captured"))?;
+        let not_begun = || error!(Runtime, "this thread is capturing no graph");
+        let device = engine.recording.as_ref().map(|active| active.recording.device);
+        let device = device.filter(|&device| engine.is_recording(device)).ok_or_else(not_begun)?;
+        engine.flush_queue(state::own_queue(device));
+        let ended = engine.recording.take().ok_or_else(not_begun)?;
+        state::change_lane(Some(ended.usual_lane));
         ended.recording.failure.clone().map_or(Ok(ended.recording), Err)
     }
 

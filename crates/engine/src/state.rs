@@ -18,6 +18,8 @@ use crate::{counters, execute, fusion, profile, recipes};
 /// Threads are dealt round this many sets of queues, so that a prefetching thread does not
 /// disturb the training thread's pattern. Sharing a lane is slower, never wrong.
 const LANES: usize = 15;
+/// The last of them, which only a thread that is recording uses.
+const RECORDING_LANE: usize = LANES - 1;
 /// The extra lane, for calls that run at once without flushing anything else.
 const SIDE_LANE: usize = LANES;
 /// One bit for each lane that threads use.
@@ -29,9 +31,9 @@ static ENGINE: LazyLock<Mutex<Engine>> = LazyLock::new(|| {
 });
 
 thread_local! {
-    static LANE: usize = {
+    static LANE: Cell<usize> = {
         static THREADS: AtomicUsize = AtomicUsize::new(0);
-        THREADS.fetch_add(1, Relaxed) % LANES
+        Cell::new(THREADS.fetch_add(1, Relaxed) % RECORDING_LANE)
     };
     static FLUSH_IS_DUE: Cell<bool> = const { Cell::new(false) };
     static HOLDS_LOCK: Cell<bool> = const { Cell::new(false) };
@@ -52,12 +54,17 @@ fn queue_in(lane: usize, device: Device) -> usize {
 /// The bit of this thread's lane.
 #[inline]
 pub(crate) fn own_lane() -> u64 {
-    1 << LANE.with(|lane| *lane)
+    1 << LANE.get()
 }
 
 #[inline]
 pub(crate) fn own_queue(device: Device) -> usize {
-    queue_in(LANE.with(|lane| *lane), device)
+    queue_in(LANE.get(), device)
+}
+
+/// Moves this thread to the lane for recording, or back to `usual`. Gives the lane that it left.
+pub(crate) fn change_lane(usual: Option<usize>) -> usize {
+    LANE.replace(usual.unwrap_or(RECORDING_LANE))
 }
 
 pub(crate) fn side_queue(device: Device) -> usize {

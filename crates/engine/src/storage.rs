@@ -71,6 +71,8 @@ pub(crate) struct Usage {
     /// Whether it has an allocation.
     pub is_resident: AtomicBool,
     pub has_value_range: AtomicBool,
+    /// Whether its address on a card was ever given out.
+    pub has_known_address: AtomicBool,
     /// Whether it was made from the host's bytes, and no write has been queued since.
     pub is_as_uploaded: AtomicBool,
     pub marks: recipes::Marks,
@@ -199,6 +201,7 @@ impl Storage {
         if device != Device::Meta {
             storage.install(&mut storage.contents(), Allocation::holding(device, data)?);
             storage.usage().is_as_uploaded.store(true, Relaxed);
+            return crate::recording::renewed_at_each_replay(storage);
         }
         Ok(storage)
     }
@@ -299,6 +302,7 @@ impl Storage {
         }
         engine.flush_queues_storing_all(self.device(), self.usage().queues.load(Relaxed));
         self.usage().has_value_range.store(false, Relaxed);
+        self.usage().has_known_address.store(true, Relaxed);
         if let Device::Cuda(card) = self.device() {
             crate::cuda::raw_stream(card)?;
         }

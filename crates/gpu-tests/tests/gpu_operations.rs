@@ -170,7 +170,7 @@ fn float_arithmetic_is_exact_and_keeps_nan() {
             &devices(),
         );
         let mut all = operations(ty, &[Floor, Ceil, Round, Trunc], &[Add, Sub, Mul]);
-        all.push((Instr::Binary(Sub, 0, 0), ty));
+        all.extend([Sub, Div].map(|op| (Instr::Binary(op, 0, 0), ty)));
         all.extend((ty == Ty::F32).then_some((Instr::Binary(Rem, 0, 1), ty)));
         let able = devices()
             .into_iter()

@@ -121,6 +121,37 @@ impl Instr {
         }
     }
 
+    /// The same instruction on other values and accesses, with its scalars `scalar_shift` further on.
+    pub fn renumbered(
+        self,
+        value: impl Fn(ValueId) -> ValueId,
+        new_access: impl FnOnce(usize) -> usize,
+        scalar_shift: usize,
+    ) -> Self {
+        use Instr::*;
+        match self {
+            Load { access } => Load { access: new_access(access) },
+            Gather { access, shift } => Gather { access: new_access(access), shift: value(shift) },
+            Position { access } => Position { access: new_access(access) },
+            Random { access, seed, counter } => Random {
+                access: new_access(access),
+                seed: seed + scalar_shift,
+                counter: counter + scalar_shift,
+            },
+            Scalar { scalar } => Scalar { scalar: scalar + scalar_shift },
+            Cast(a) => Cast(value(a)),
+            Narrow(dtype, a) => Narrow(dtype, value(a)),
+            Unary(op, a) => Unary(op, value(a)),
+            Binary(op, a, b) => Binary(op, value(a), value(b)),
+            Compare(op, a, b) => Compare(op, value(a), value(b)),
+            Select(a, b, c) => Select(value(a), value(b), value(c)),
+            CheckIndex { index, size, wrap } => {
+                CheckIndex { index: value(index), size: value(size), wrap }
+            }
+            Reduce(op, a) => Reduce(op, value(a)),
+        }
+    }
+
     pub fn access(self) -> Option<usize> {
         match self {
             Self::Load { access } | Self::Gather { access, .. } => Some(access),
@@ -180,6 +211,15 @@ impl Kernel {
     /// The number of points in a row.
     pub fn row_length(&self) -> usize {
         self.shape[self.outer_rank..].iter().product()
+    }
+
+    /// The accesses that touch memory, as opposed to those that only name positions.
+    pub fn accesses_in_memory(&self) -> impl Iterator<Item = usize> {
+        let loads = self.code.iter().filter_map(|&(instr, _)| match instr {
+            Instr::Load { access } | Instr::Gather { access, .. } => Some(access),
+            _ => None,
+        });
+        loads.chain(self.stores.iter().map(|store| store.access))
     }
 
     /// Whether an access moves along an inner axis.

@@ -86,9 +86,5 @@ impl<K: Clone + Eq + Hash + Send + Sync, V: Send + Sync> Compiler<K, V> {
                 work();
             });
         }
-        // A failure may pass, as when memory was short.
-        for (key, _) in jobs.iter().filter(|(_, outcome)| !matches!(outcome.get(), Some(Ok(_)))) {
-            lock(&self.cache).retain(|other| other != key);
-        }
     }
 }

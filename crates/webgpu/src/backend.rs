@@ -153,11 +153,13 @@ impl Backend for WebGpu {
     }
 
     fn read(&self, buffer: &dyn Buffer, range: Range<usize>) -> Reading {
-        reading(block_of(buffer).and_then(|block| readback::start(&self.0, &block.raw, range)))
+        reading(
+            block_of(buffer).and_then(|block| readback::start(&self.0, &block.raw, range, true)),
+        )
     }
 
     fn finish(&self) -> Reading {
-        reading(readback::start(&self.0, &self.0.fault.raw, 0..0))
+        reading(readback::start(&self.0, &self.0.fault.raw, 0..0, true))
     }
 
     fn mark(&self) -> Result<Option<Box<dyn Mark>>> {

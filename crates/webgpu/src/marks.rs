@@ -32,8 +32,12 @@ impl Moment {
                 .buffer
                 .get()
                 .ok_or_else(|| error!(Runtime, "device \"webgpu\": a timestamp was lost"))?;
-            let bytes =
-                pollster::block_on(readback::start(&self.gpu, buffer, 0..buffer.size() as usize)?)?;
+            let bytes = pollster::block_on(readback::start(
+                &self.gpu,
+                buffer,
+                0..buffer.size() as usize,
+                false,
+            )?)?;
             Ok(bytes.chunks(8).map(bytemuck::pod_read_unaligned).collect())
         };
         self.stamps

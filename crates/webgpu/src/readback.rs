@@ -85,7 +85,12 @@ impl Piece {
 
 /// Submits all launched work and the copy of a range behind it. With nothing to copy, the record of
 /// faults is read all the same, which tells when the work is done.
-pub(crate) fn start(gpu: &Arc<Gpu>, source: &wgpu::Buffer, range: Range<usize>) -> Result<Reading> {
+pub(crate) fn start(
+    gpu: &Arc<Gpu>,
+    source: &wgpu::Buffer,
+    range: Range<usize>,
+    reports_faults: bool,
+) -> Result<Reading> {
     let words =
         if range.is_empty() { 0..0 } else { range.start / 4 * 4..range.end.next_multiple_of(4) };
     let chunks = words.clone().step_by(CHUNK_BYTES).map(|at| at..words.end.min(at + CHUNK_BYTES));
@@ -93,7 +98,7 @@ pub(crate) fn start(gpu: &Arc<Gpu>, source: &wgpu::Buffer, range: Range<usize>) 
     let mut record = Some(Piece::new(gpu, 0..FAULT_BYTES)?);
 
     let mut stream = lock(&gpu.stream);
-    if !std::mem::take(&mut stream.may_have_faulted) && !pieces.is_empty() {
+    if !(reports_faults && std::mem::take(&mut stream.may_have_faulted)) && !pieces.is_empty() {
         record.take().into_iter().for_each(|unused| gpu.staging.keep(unused.staging));
     }
     let submission = stream.submit_for_read(&gpu.context, |encoder| {

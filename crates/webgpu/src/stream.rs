@@ -64,7 +64,7 @@ pub(crate) struct Stream {
     pub may_have_faulted: bool,
 }
 
-/// A shader that does not compile ends the pass, and fails the submission.
+/// After a shader that does not compile, nobody knows which results are missing, so all are lost.
 fn encode(
     context: &Context,
     pass: &mut wgpu::ComputePass,
@@ -73,7 +73,7 @@ fn encode(
     for Command { pipeline, group, parameters_at, groups: [x, y, z] } in commands {
         match context.pipelines.get(&pipeline, |shader| compile(context, shader)) {
             Ok(pipeline) => pass.set_pipeline(pipeline),
-            Err(cause) => return context.errors.raise(cause),
+            Err(cause) => return context.errors.lose(cause.message()),
         }
         pass.set_bind_group(0, &group, &[parameters_at]);
         pass.dispatch_workgroups(x, y, z);

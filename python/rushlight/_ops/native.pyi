@@ -50,6 +50,7 @@ def gpu_info() -> Any: "The adapter's name, API, driver, whether it is software,
 def grad(input: Tensor) -> Tensor | None: 'The gradient that backward passes have left here.'
 def grad_fn(input: Tensor) -> Any: 'The node that made a tensor.'
 def graph_mark() -> _int: 'A point in time, before which nodes belong to the world outside a transform.'
+def has_open_gpu() -> _bool: 'Whether a GPU has been opened. Asking starts no driver.'
 def initial_seed(generator: Generator | Handle) -> _int: 'The seed that a generator started from.'
 def is_reached(mark: Handle) -> _bool: 'Whether the device has come to a mark.'
 def is_watched(tensors: Sequence[Tensor], mark: _int) -> _bool: 'Whether a gradient could flow from these tensors to a leaf, or to a node from before `mark`.'

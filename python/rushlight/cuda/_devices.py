@@ -51,11 +51,12 @@ def is_available() -> bool:
     return device_count() > 0
 
 
-is_initialized = is_available
+def is_initialized() -> bool:
+    return _native.has_open_gpu()
 
 
 def init() -> None:
-    gpu(None)
+    rl.empty(1, device=gpu(None))
 
 
 def current_device() -> int:

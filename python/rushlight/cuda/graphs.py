@@ -7,6 +7,7 @@ from typing import Any
 
 import rushlight as rl
 from rushlight import _capture, _native
+from rushlight.cuda.streams import Stream, StreamContext
 
 
 class CUDAGraph:
@@ -58,15 +59,16 @@ class CUDAGraph:
 def graph(
     cuda_graph: CUDAGraph,
     pool: object = None,
-    stream: object = None,
+    stream: Stream | None = None,
     capture_error_mode: str = "global",
 ) -> Iterator[None]:
     """Capture the block's work."""
-    cuda_graph.capture_begin()
-    try:
-        yield
-    finally:
-        cuda_graph.capture_end()
+    with StreamContext(stream):
+        cuda_graph.capture_begin()
+        try:
+            yield
+        finally:
+            cuda_graph.capture_end()
 
 
 def graph_pool_handle() -> tuple[int, int]:

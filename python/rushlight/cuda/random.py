@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import rushlight as rl
 from rushlight._device import DeviceLike
-from rushlight.cuda._devices import device_count, gpu, is_available
+from rushlight.cuda._devices import device_count, gpu
 
 __all__ = [
     "get_rng_state",
@@ -20,9 +20,8 @@ __all__ = [
 
 
 def manual_seed(seed: int) -> None:
-    """Restart the default generator, which all devices share, if there is a GPU."""
-    if is_available():
-        rl.manual_seed(seed)
+    """Restart the default generator, which all devices share. No driver is started."""
+    rl.manual_seed(seed)
 
 
 manual_seed_all = manual_seed
@@ -53,8 +52,7 @@ def initial_seed() -> int:
 
 
 def seed() -> None:
-    if is_available():
-        rl.seed()
+    rl.seed()
 
 
 seed_all = seed

@@ -1,6 +1,5 @@
 """Streams and events. All streams of a device are its one queue, which keeps their order."""
 
-import contextlib
 import time
 from typing import Any, Self
 
@@ -52,6 +51,7 @@ class Stream:
     def __init__(self, device: DeviceLike | None = None, priority: int = 0) -> None:
         self.device = _native.resolve_device("cuda" if device is None else device)
         self.priority = priority
+        self._blocks: list[StreamContext] = []
 
     @property
     def cuda_stream(self) -> int:
@@ -83,16 +83,27 @@ class Stream:
         return hash(self.device)
 
     def __enter__(self) -> Self:
+        self._blocks.append(StreamContext(self))
+        self._blocks[-1].__enter__()
         return self
 
     def __exit__(self, *exception: object) -> None:
-        pass
+        self._blocks.pop().__exit__()
 
 
-class StreamContext(contextlib.nullcontext[None]):
+class StreamContext:
+    """Makes the stream's device the current one."""
+
     def __init__(self, stream: Stream | None) -> None:
-        super().__init__()
         self.stream = stream
+
+    def __enter__(self) -> None:
+        is_numbered = self.stream is not None and self.stream.device.type == "cuda"
+        self._block = rl.cuda.device(self.stream.device if self.stream and is_numbered else None)
+        self._block.__enter__()
+
+    def __exit__(self, *exception: object) -> None:
+        self._block.__exit__(None, None, None)
 
 
 stream = StreamContext

@@ -38,7 +38,7 @@ pub(super) fn slice(
                 code.push((Instr::Load { access: add(access) }, ty));
                 Instr::Reduce(op, code.len() - 1)
             }
-            _ => renumber(instr, &new, |access| add(&kernel.accesses[access])),
+            _ => instr.renumbered(|value| new[value], |access| add(&kernel.accesses[access]), 0),
         };
         new[id] = code.len();
         code.push((instr, ty));
@@ -48,23 +48,4 @@ pub(super) fn slice(
     let stores = stores.collect();
     let (shape, scalars) = (kernel.shape.clone(), kernel.scalars.clone());
     Kernel { shape, outer_rank: kernel.outer_rank, accesses, code, stores, scalars }
-}
-
-fn renumber(instr: Instr, new: &[ValueId], add: impl FnOnce(usize) -> usize) -> Instr {
-    use Instr::*;
-    match instr {
-        Load { access } => Load { access: add(access) },
-        Gather { access, shift } => Gather { access: add(access), shift: new[shift] },
-        Position { access } => Position { access: add(access) },
-        Random { access, seed, counter } => Random { access: add(access), seed, counter },
-        Scalar { .. } => instr,
-        Cast(a) => Cast(new[a]),
-        Narrow(dtype, a) => Narrow(dtype, new[a]),
-        Unary(op, a) => Unary(op, new[a]),
-        Binary(op, a, b) => Binary(op, new[a], new[b]),
-        Compare(op, a, b) => Compare(op, new[a], new[b]),
-        Select(a, b, c) => Select(new[a], new[b], new[c]),
-        CheckIndex { index, size, wrap } => CheckIndex { index: new[index], size: new[size], wrap },
-        Reduce(op, a) => Reduce(op, new[a]),
-    }
 }

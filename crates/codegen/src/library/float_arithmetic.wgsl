@@ -18,7 +18,8 @@ fn improves(residual: f32, before: f32) -> bool {
 fn div_f32(dividend: f32, divisor: f32) -> f32 {
     let scale = select(1.0, 0.25, magnitude_bits(divisor) >= 0x7e800000u);
     let a = opaque(dividend * scale);
-    let b = opaque(divisor * scale);
+    // Hidden in another way, or x / x would become 1 even for zero.
+    let b = from_bits(bitcast<u32>(divisor * scale) | p.opaque_zero);
     let rough = opaque(a / b);
     let residual = opaque(fma(-rough, b, a));
     let finer = opaque(rough + residual / b);

@@ -40,8 +40,7 @@ pub(super) fn lower(
         lay_out_grid(&mut kernel, group.axes.clone());
         Step::Kernel(kernel)
     };
-    let calls = group.nodes.clone();
-    Some(Launch { step, calls, buffers: buffers.uses, donations: Vec::new(), releases: Vec::new() })
+    Some(Launch::new(step, group.nodes.clone(), buffers.uses))
 }
 
 /// Numbers the buffers of a step in the order of first use.

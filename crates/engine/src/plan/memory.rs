@@ -1,6 +1,6 @@
 //! Frees each temporary after its last use, and lets a result take over a dying input's memory.
 
-use rushlight_ir::{Instr, Kernel, Step};
+use rushlight_ir::{Instr, Step};
 
 use super::Launch;
 use crate::batch::Slot;
@@ -21,21 +21,12 @@ pub(super) fn plan_memory(launches: &mut [Launch], slots: &[Slot], reuse: bool) 
     }
 }
 
-/// The accesses that touch memory, as opposed to those that only name positions.
-fn accesses_in_memory(kernel: &Kernel) -> impl Iterator<Item = usize> {
-    let loads = kernel.code.iter().filter_map(|&(instr, _)| match instr {
-        Instr::Load { access } | Instr::Gather { access, .. } => Some(access),
-        _ => None,
-    });
-    loads.chain(kernel.stores.iter().map(|store| store.access))
-}
-
 /// Two of a kernel's buffers: one that dies here, and a new one that is written just where the
 /// first is read.
 fn find_donation(launch: &Launch, slots: &[Slot], is_allocated: &[bool]) -> Option<(usize, usize)> {
     let Step::Kernel(kernel) = &launch.step else { return None };
     let mut uses = vec![0; launch.buffers.len()];
-    accesses_in_memory(kernel).for_each(|access| uses[kernel.accesses[access].buffer] += 1);
+    kernel.accesses_in_memory().for_each(|access| uses[kernel.accesses[access].buffer] += 1);
     let loads = kernel.code.iter().filter_map(|&(instr, _)| match instr {
         Instr::Load { access } => Some(&kernel.accesses[access]),
         _ => None,
@@ -62,7 +53,7 @@ fn donate(launch: &mut Launch, donor: usize, heir: usize) {
     launch.donations.push((launch.buffers[donor].slot, launch.buffers[heir].slot));
     (launch.buffers[heir].is_read, launch.buffers[heir].is_replaced) = (true, false);
     launch.buffers.remove(donor);
-    for access in accesses_in_memory(kernel).collect::<Vec<_>>() {
+    for access in kernel.accesses_in_memory().collect::<Vec<_>>() {
         let buffer = &mut kernel.accesses[access].buffer;
         let target = if *buffer == donor { heir } else { *buffer };
         *buffer = target - usize::from(target > donor);

@@ -7,6 +7,7 @@ mod group;
 mod lower;
 mod memory;
 mod node;
+mod renew;
 mod schedule;
 #[cfg(test)]
 mod tests;
@@ -39,6 +40,19 @@ pub(crate) struct Launch {
     pub donations: Vec<(usize, usize)>,
     /// The slots that are dead afterwards.
     pub releases: Vec<usize>,
+    /// First, a storage of this slot's size is made, in the next slot beyond the batch's.
+    pub fresh_like: Option<usize>,
+    /// Afterwards, the second slot takes the memory of the first.
+    pub adoption: Option<(usize, usize)>,
+    /// The size of each of `buffers`.
+    pub sizes: Vec<usize>,
+}
+
+impl Launch {
+    fn new(step: Step, calls: Vec<usize>, buffers: Vec<BufferUse>) -> Self {
+        let (donations, releases, fresh_like, adoption, sizes) = Default::default();
+        Self { step, calls, buffers, donations, releases, fresh_like, adoption, sizes }
+    }
 }
 
 pub(crate) fn plan(batch: &Batch, limits: &Limits) -> Vec<Launch> {
@@ -60,7 +74,14 @@ pub(crate) fn plan(batch: &Batch, limits: &Limits) -> Vec<Launch> {
         launches = schedule::reorder(launches, &grouping.successors, &batch.slots);
     }
     let mut launches: Vec<Launch> = launches.into_iter().flatten().collect();
-    memory::plan_memory(&mut launches, &batch.slots, batch.fuse);
+    let mut slots = batch.slots.clone();
+    if batch.fuse {
+        launches = renew::renew(launches, &mut slots, limits);
+    }
+    memory::plan_memory(&mut launches, &slots, batch.fuse);
+    for launch in &mut launches {
+        launch.sizes = launch.buffers.iter().map(|buffer| slots[buffer.slot].bytes).collect();
+    }
     launches
 }
 

@@ -34,7 +34,12 @@ struct Script(Batch);
 impl Script {
     fn slot(&mut self, shape: &[usize], is_input: bool) -> Value {
         let bytes = 4 * shape.iter().product::<usize>();
-        self.0.slots.push(Slot { bytes, is_held: is_input, is_resident: is_input });
+        self.0.slots.push(Slot {
+            bytes,
+            is_held: is_input,
+            is_resident: is_input,
+            is_pinned: false,
+        });
         Value(self.0.slots.len() as u32 - 1, Layout::contiguous(shape))
     }
 

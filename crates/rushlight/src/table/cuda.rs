@@ -14,6 +14,8 @@ ops! {
     add_library_folder(folder: &str) -> None [native] => { cuda::add_library_folder(folder.into()); Ok(()) };
     /// How many CUDA cards `"cuda"` names. If none, raises an error that says why.
     cuda_cards() -> int [native reads] => dispatch::cuda_cards();
+    /// Whether a GPU has been opened. Asking starts no driver.
+    has_open_gpu() -> bool [native] => Ok(engine::has_open_gpu());
     /// A card's name, major and minor capability, multiprocessors and bytes.
     card_info(device: Device) -> any [native reads]
         => card(device).and_then(cuda::info).map(|c| (c.name, c.capability.0 as usize, c.capability.1 as usize, c.processors, c.total_bytes));
