@@ -102,7 +102,8 @@ def add_rushlight(site: Path) -> None:
     (site / "wasm").mkdir()
     shutil.copy(PACKAGE / "wasm" / "full_bg.wasm", site / "wasm")
     (site / "cell.js").write_text('export * from "./static/rushlight/cell.js";\n')
-    shutil.copy(HERE / "index.html", site)
+    for file in (HERE / "index.html", *HERE.parent.glob("LICENSE-*")):
+        shutil.copy(file, site)
 
     config = json.loads((site / "jupyter-lite.json").read_text())["jupyter-config-data"]
     version = json.dumps(config["appVersion"])
