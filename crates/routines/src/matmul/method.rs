@@ -144,6 +144,8 @@ fn tiled<T: Real>(kernels: &Kernels<T>, mut product: Product<T>, depth: usize) -
     // Packing repays itself only if the operand is used often, and is spread too wide to be cached.
     let spread = match rows {
         ..=12 => false,
+        // A panel this narrow uses only a part of each cache line where it is.
+        _ if kernels.panel * size_of::<T>() < 64 => footprint(right.pitch()) > 16 << 10,
         13..=128 => footprint(right.pitch()) > (32 << 10).max(512 * depth),
         _ => footprint(right.pitch()) > 32 << 10,
     };

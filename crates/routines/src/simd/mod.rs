@@ -37,6 +37,7 @@ pub struct Kernels<T> {
 
 impl<T: Real> Kernels<T> {
     /// The kernels of each instruction set that this machine has, the fastest first.
+    #[cfg(any(test, not(target_feature = "simd128")))]
     pub fn available() -> impl Iterator<Item = &'static Self> {
         [
             #[cfg(target_arch = "x86_64")]
@@ -45,8 +46,6 @@ impl<T: Real> Kernels<T> {
             pulp::x86::V3::is_available().then(Self::of::<pulp::x86::V3>),
             #[cfg(target_arch = "aarch64")]
             pulp::aarch64::Neon::is_available().then(Self::of::<pulp::aarch64::Neon>),
-            #[cfg(target_arch = "wasm32")]
-            pulp::wasm::Simd128::is_available().then(Self::of::<pulp::wasm::Simd128>),
             Some(Self::of::<pulp::Scalar>()),
             #[cfg(test)]
             Some(Self::of::<pulp::Scalar512b>()),
@@ -56,6 +55,10 @@ impl<T: Real> Kernels<T> {
     }
 
     pub fn fastest() -> &'static Self {
+        // This leaves the scalar kernels out of the download.
+        #[cfg(target_feature = "simd128")]
+        return Self::of::<pulp::wasm::Simd128>();
+        #[cfg(not(target_feature = "simd128"))]
         Self::available().next().unwrap_or(Self::of::<pulp::Scalar>())
     }
 

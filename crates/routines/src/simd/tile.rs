@@ -12,8 +12,9 @@ use super::{Kernels, ListedRows, Rows};
 use crate::matrix::Matrix;
 use crate::real::Real;
 
-/// With 2 vectors to a row this fills 16 registers, and with 4 it nearly fills 32.
-pub const TILE_ROWS: usize = 6;
+/// With 2 vectors to a row, 6 rows fill 16 registers, and with 4 they nearly fill 32. WebAssembly's
+/// compilers keep some for themselves and load early, so there more than 4 rows would spill.
+pub const TILE_ROWS: usize = if cfg!(target_arch = "wasm32") { 4 } else { 6 };
 /// How many rows ahead the right operand is fetched.
 pub const STREAMED_ROWS: usize = 8;
 const MAX_VECTORS: usize = 4;
@@ -97,7 +98,9 @@ pub(super) const fn table<V: Vector>() -> Table<V::Element> {
             widths::<V, 2>(),
             widths::<V, 3>(),
             widths::<V, 4>(),
+            #[cfg(not(target_arch = "wasm32"))]
             widths::<V, 5>(),
+            #[cfg(not(target_arch = "wasm32"))]
             widths::<V, 6>(),
         ],
         flat_tiles: [run::<V, 1, 8>, run::<V, 2, 4>],
@@ -229,7 +232,7 @@ impl<T: Real> Kernels<T> {
                     let tiles = if rows - row == 2 * height {
                         2
                     } else {
-                        ((rows - row).saturating_sub(5) / TILE_ROWS).max(1)
+                        ((rows - row).saturating_sub(TILE_ROWS - 1) / TILE_ROWS).max(1)
                     };
                     run(height, width, Run { row, panel, tiles, sweep: Sweep::Down });
                     row += height * tiles;
@@ -263,9 +266,9 @@ impl<T: Real> Kernels<T> {
 /// Avoids low tiles, which have too few sums to hide the latency of a multiply-add.
 #[inline]
 fn tile_height(rows_left: usize) -> usize {
-    match rows_left {
-        7..=10 => rows_left.div_ceil(2),
-        _ => rows_left.min(TILE_ROWS),
+    match (TILE_ROWS + 1..2 * TILE_ROWS - 1).contains(&rows_left) {
+        true => rows_left.div_ceil(2),
+        false => rows_left.min(TILE_ROWS),
     }
 }
 
