@@ -39,7 +39,8 @@ export function tidy<Result>(block: () => Result): Result {
     return result;
   } finally {
     lifetimes.scope = outer;
-    const isSimple = typeof result !== "object" || result instanceof Resource;
+    const isSimple =
+      typeof result !== "object" || result instanceof Resource || result instanceof Promise;
     const wanted = isSimple ? undefined : reachable(result);
     for (const resource of made) {
       if (resource._isKept) leaveToFinalizer(resource);

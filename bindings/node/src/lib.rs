@@ -11,6 +11,12 @@ pub fn exchange(words: Writable<f64>, count: u32) -> u32 {
     wire::exchange(words, count as usize) as u32
 }
 
+/// After a panic this gives 0, and the request that follows reports it.
+#[napi]
+pub fn arithmetic(operation: u32, left: u32, right: u32, number: f64) -> u32 {
+    std::panic::catch_unwind(|| wire::arithmetic(operation, left, right, number)).unwrap_or(0)
+}
+
 #[napi]
 pub fn copy_reply(words: Writable<f64>) {
     wire::copy_reply(words);

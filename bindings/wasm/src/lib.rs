@@ -3,6 +3,7 @@
 #![cfg(target_arch = "wasm32")]
 
 mod allocator;
+mod small_blocks;
 
 use std::cell::RefCell;
 use std::sync::Arc;
@@ -54,6 +55,11 @@ pub fn resize_words(count: usize) -> usize {
 #[wasm_bindgen]
 pub fn exchange(count: usize) -> usize {
     WORDS.with_borrow_mut(|words| wire::exchange_if(allocator::has_reserve, words, count))
+}
+
+#[wasm_bindgen]
+pub fn arithmetic(operation: u32, left: u32, right: u32, number: f64) -> u32 {
+    if allocator::has_reserve() { wire::arithmetic(operation, left, right, number) } else { 0 }
 }
 
 #[wasm_bindgen]

@@ -6,12 +6,16 @@ use rushlight::dispatch::{self, Call, Entry, Function, InPlace, Output, Value};
 use rushlight::engine::{self, Replay};
 use rushlight::{Result, Tensor, ensure, error};
 
+use crate::borrowed_cpu;
 use crate::reply::READS;
 use crate::services::{self, Body, SERVICES, Service};
 use crate::setting::{Setting, generator_of};
 use crate::task::Work;
 
 const CAN_BLOCK: bool = cfg!(not(target_arch = "wasm32"));
+
+/// Each attempt repeats the work of the one before, so after this many a call borrows the CPU.
+const MAX_ATTEMPTS_ON_GPU: usize = 12;
 
 pub enum Answer {
     Plain(Output),
@@ -124,17 +128,33 @@ impl Callee {
         let names: Vec<_> = call.keywords.iter().map(|&keyword| keyword.to_owned()).collect();
         // These depend on nothing but their one read, which was made at the call.
         let only_reads = matches!(name, "item" | "tolist" | "to_bytes" | "is_nonzero");
+        let writes = name.ends_with('_') || call.keywords.contains(&"out");
+        let gpu =
+            borrowed_cpu::gpu_of(&values).filter(|_| !writes && matches!(self, Self::Table(_)));
         Ok(Progress::Waiting(Box::pin(async move {
+            let (mut attempts, mut on_cpu) = (1, None);
             loop {
                 replay.wait().await;
                 ensure!(
-                    only_reads || versions_of(&values) == versions,
+                    only_reads || on_cpu.is_some() || versions_of(&values) == versions,
                     Runtime,
                     "{name}: an input was written in place before the result was awaited"
                 );
+                if attempts == MAX_ATTEMPTS_ON_GPU
+                    && let Some(gpu) = gpu
+                {
+                    engine::count_fallback();
+                    on_cpu = Some((gpu, setting.in_modes(|| borrowed_cpu::to_cpu(&values))?));
+                    replay = Replay::default();
+                }
+                attempts += 1;
                 let keywords: Vec<_> = names.iter().map(String::as_str).collect();
-                let call = Call { values: &values, keywords: &keywords };
-                if let Some(answer) = setting.around(|| replay.attempt(|| self.run(call, &mut 0))) {
+                let run = |values| self.run(Call { values, keywords: &keywords }, &mut 0);
+                let attempt = || match &on_cpu {
+                    Some((gpu, copies)) => borrowed_cpu::back_to(*gpu, run(copies)?),
+                    None => run(&values),
+                };
+                if let Some(answer) = setting.around(|| replay.attempt(attempt)) {
                     return answer;
                 }
             }

@@ -34,16 +34,19 @@ pub(crate) struct Handles {
 }
 
 impl Handles {
+    #[inline]
     fn slot(&self, handle: u32) -> Option<&Slot> {
         let place = (handle as usize).checked_sub(1)?;
         self.pages.get(place / PAGE)?.get(place % PAGE)
     }
 
+    #[inline(always)]
     fn replace(&mut self, handle: u32, slot: Slot) -> Slot {
         let place = handle as usize - 1;
         std::mem::replace(&mut self.pages[place / PAGE][place % PAGE], slot)
     }
 
+    #[inline(always)]
     fn add(&mut self, slot: Slot) -> u32 {
         if self.first_free == 0 {
             if self.pages.last().is_none_or(|page| page.len() == PAGE) {
@@ -60,6 +63,7 @@ impl Handles {
         handle
     }
 
+    #[inline]
     pub fn add_tensor(&mut self, tensor: Tensor) -> u32 {
         if !KEEPS_IDENTITY.get() {
             return self.add(Slot::Tensor(tensor));

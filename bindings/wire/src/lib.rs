@@ -6,7 +6,10 @@
 //! flags, and then a value, an error's kind and message, or the handle of a task to [`poll`].
 //! A value is a [`tag`] and its payload. A text is its length and its code points.
 
+mod arithmetic;
+mod borrowed_cpu;
 mod call;
+mod capsule;
 mod describe;
 mod handles;
 mod host_memory;
@@ -23,6 +26,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use rushlight::{Result, engine, ensure, error};
 
+pub use arithmetic::arithmetic;
 use call::Progress;
 use handles::HANDLES;
 pub use handles::{put_bytes, release, with_bytes};

@@ -5,6 +5,7 @@ use rushlight::safetensors::{self, Contents};
 use rushlight::{Device, Error, Result, Scalar, Tensor, bail, engine, error};
 
 use crate::call::Answer;
+use crate::capsule;
 use crate::describe::{describe, manual};
 use crate::handles::{DROPPED, KEEPS_IDENTITY};
 use crate::host_memory::{from_host, share};
@@ -79,6 +80,13 @@ pub static SERVICES: &[Service] = &[
         let room = if let [Value::Opaque(owner), Value::Scalar(at)] = room { Some((owner, *at)) } else { None };
         share(tensor, for_life.is_nonzero(), room)?
     }),
+    service!(to_dlpack [Value::Tensor(tensor)] => capsule::lend(tensor)?),
+    service!(from_dlpack [Value::Opaque(held)] => capsule::take(held)?),
+    service!(adopt_dlpack [Value::Scalar(address)] => {
+        // SAFETY: as with any foreign function interface, the program vouches for the address.
+        unsafe { capsule::adopt(*address) }?
+    }),
+    service!(release_dlpack [Value::Opaque(held)] => capsule::release(held)?),
     service!(async settle [] => async {
         engine::settle().await;
         Ok(())

@@ -31,17 +31,23 @@ impl Setting {
     }
 
     pub fn around<T>(&mut self, attempt: impl FnOnce() -> T) -> T {
-        let outer = (autograd::is_grad_enabled(), autograd::is_inference_mode());
         let now = self.generator.state();
         let (start, end) = self.draws.unwrap_or((now, now));
-        set_modes((self.records, self.is_inference));
         self.move_to(start);
-        let result = attempt();
+        let result = self.in_modes(attempt);
         self.draws = Some((start, self.generator.state())).filter(|(start, end)| start != end);
         if now != end {
             // Other calls have drawn meanwhile, and must not be given their numbers again.
             self.move_to(now);
         }
+        result
+    }
+
+    /// Runs `work` in the call's modes of autograd.
+    pub fn in_modes<T>(&self, work: impl FnOnce() -> T) -> T {
+        let outer = (autograd::is_grad_enabled(), autograd::is_inference_mode());
+        set_modes((self.records, self.is_inference));
+        let result = work();
         set_modes(outer);
         result
     }

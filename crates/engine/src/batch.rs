@@ -59,11 +59,28 @@ pub(crate) struct Batch {
 }
 
 impl Batch {
+    /// As `==`, whose `memcmp` of the layouts goes byte by byte in wasm.
+    pub fn is_same(&self, other: &Self) -> bool {
+        let Self { calls, operands, layouts, routines, slots, fuse } = self;
+        (calls, operands, routines, slots, fuse)
+            == (&other.calls, &other.operands, &other.routines, &other.slots, &other.fuse)
+            && layouts.len() == other.layouts.len()
+            && layouts.iter().zip(&other.layouts).fold(0, |bits, (a, b)| bits | (a ^ b)) == 0
+    }
+
     #[inline]
     pub fn push_layout(&mut self, layout: &Layout) {
-        self.layouts.extend([layout.rank() as isize, layout.offset as isize]);
+        self.push_layout_at(layout, layout.offset);
+    }
+
+    /// Adds a layout with another offset. In wasm, `extend` would be a call for each pair.
+    #[inline(always)]
+    pub fn push_layout_at(&mut self, layout: &Layout, offset: usize) {
+        self.layouts.push(layout.rank() as isize);
+        self.layouts.push(offset as isize);
         for (size, stride) in layout.dims() {
-            self.layouts.extend([size as isize, stride]);
+            self.layouts.push(size as isize);
+            self.layouts.push(stride);
         }
     }
 

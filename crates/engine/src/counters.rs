@@ -44,6 +44,11 @@ pub(crate) fn record_release(device: Device, bytes: usize) {
     BY_DEVICE[devices::index(device)].live.fetch_sub(bytes, Relaxed);
 }
 
+/// For a binding that has a GPU borrow the CPU for a whole call.
+pub fn count_fallback() {
+    FALLBACKS.fetch_add(1, Relaxed);
+}
+
 pub(crate) fn live_bytes(device: Device) -> usize {
     BY_DEVICE[devices::index(device)].live.load(Relaxed)
 }

@@ -2,7 +2,9 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use rushlight_ir::{DType, Device, Footprint, Layout, ReduceOp, Result, Routine, Scalar, bail};
+use rushlight_ir::{
+    BinaryOp, DType, Device, Footprint, Layout, ReduceOp, Result, Routine, Scalar, bail,
+};
 
 use crate::mirror::{self, Direction};
 use crate::queue::Queue;
@@ -44,6 +46,27 @@ pub fn push(primitive: Primitive, working: DType, inputs: &[Input], output: Regi
         && output.storage.device() == Device::Cpu
         && !matches!(primitive, Primitive::Reduce(_));
     submit(regions, &[output], is_trivial, |queue| queue.push(primitive, working, inputs, output))
+}
+
+/// Queues `a op b` into a new storage, where `a` is row-major with `numel` elements, and `b` is a
+/// scalar or laid out likewise. Does nothing if the call needs anything of [`push`] but the queue.
+#[inline(never)] // So that it is built for speed, where its caller is built for size.
+pub fn push_alike(op: BinaryOp, a: Region, b: &Input, numel: usize) -> Option<Storage> {
+    let device = a.storage.device();
+    devices::opened(device).filter(|_| numel > 1)?;
+    let mut engine = state::lock();
+    let own = state::own_queue(device);
+    let queue = &mut engine.queues[own];
+    if !queue.can_just_read(a.storage)
+        || matches!(b, Input::Region(b) if !queue.can_just_read(b.storage))
+    {
+        return None;
+    }
+    let output = Storage::temporary(device, numel * a.dtype.size());
+    output.usage().was_written.store(true, Relaxed);
+    queue.push_alike(op, a, b, &output);
+    engine.relieve(own, device);
+    Some(output)
 }
 
 /// Queues a routine, with operands as [`Routine`] documents them.

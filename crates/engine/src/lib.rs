@@ -26,11 +26,11 @@ mod storage;
 mod switches;
 mod timing;
 
-pub use counters::{Memory, Totals, memory, reset_peak_bytes, totals};
+pub use counters::{Memory, Totals, count_fallback, memory, reset_peak_bytes, totals};
 pub use devices::{
     GpuInfo, best_device, empty_cache, gpu_info, has_open_gpu, has_real_adapter, open_gpu,
 };
-pub use enqueue::{push, push_routine};
+pub use enqueue::{push, push_alike, push_routine};
 pub use fork::{prepare_for_fork, resume_after_fork};
 pub use jobs::{block_on, has_waiting_jobs, settle};
 pub use mirror::HostMemory;

@@ -22,28 +22,35 @@ pub(crate) type Prepared = [(Launch, Result<Option<Arc<dyn Program>>>)];
 
 #[derive(Default)]
 pub(crate) struct PlanCache {
-    young: FxHashMap<Batch, Arc<Prepared>>,
-    old: FxHashMap<Batch, Arc<Prepared>>,
+    young: FxHashMap<Arc<Batch>, Arc<Prepared>>,
+    old: FxHashMap<Arc<Batch>, Arc<Prepared>>,
+    /// The last hit, which a loop of one flush finds again without hashing.
+    latest: Option<(Arc<Batch>, Arc<Prepared>)>,
     young_calls: usize,
 }
 
 impl PlanCache {
     pub fn plan_for(&mut self, batch: &Batch, backend: &dyn Backend) -> Result<Arc<Prepared>> {
-        if let Some(plan) = self.young.get(batch) {
+        if let Some((_, plan)) = self.latest.as_ref().filter(|(key, _)| key.is_same(batch)) {
+            return Ok(Arc::clone(plan));
+        }
+        if let Some((key, plan)) = self.young.get_key_value(batch) {
+            self.latest = Some((Arc::clone(key), Arc::clone(plan)));
             return Ok(Arc::clone(plan));
         }
         let (key, plan) = match self.old.remove_entry(batch) {
             Some(entry) => entry,
             None => {
-                let cached = self.young.keys().chain(self.old.keys());
+                let cached = self.young.keys().chain(self.old.keys()).map(Arc::as_ref);
                 let make = || contain_panic(|| Ok(prepare(batch, backend)));
-                (batch.clone(), profile::planning(batch, cached, backend, make)?)
+                (Arc::new(batch.clone()), profile::planning(batch, cached, backend, make)?)
             }
         };
         // A failure may pass, as when memory was short.
         if plan.iter().all(|(_, program)| program.is_ok()) {
             if self.young_calls >= GENERATION_CALLS {
                 (self.old, self.young_calls) = (std::mem::take(&mut self.young), 0);
+                self.latest = None;
             }
             self.young_calls += batch.calls.len() + PLAN_OVERHEAD;
             self.young.insert(key, Arc::clone(&plan));

@@ -2,11 +2,11 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use rushlight_ir::{DType, Device, Routine};
+use rushlight_ir::{BinaryOp, DType, Device, Layout, Routine};
 
 use crate::batch::{Batch, Call, Operand, Slot, Work};
 use crate::head_start::HeadStart;
-use crate::{Input, Primitive, Region, Storage, counters, devices};
+use crate::{Input, Primitive, Region, Storage, counters, devices, recipes};
 
 /// Calls since the last repeatable point after which a flush is due.
 const CALL_BUDGET: usize = 4096;
@@ -74,6 +74,37 @@ impl Queue {
         self.finish_call(Work::Primitive { primitive, working }, inputs.len(), &[output]);
     }
 
+    /// Whether a call here can read `storage` with nothing done first.
+    #[inline(always)]
+    pub fn can_just_read(&self, storage: &Storage) -> bool {
+        let usage = storage.usage();
+        let is_in_order =
+            !usage.has_pending_write.load(Relaxed) || usage.queues.load(Relaxed) == self.bit;
+        is_in_order
+            && !storage.is_exported()
+            && storage.stack().is_none()
+            && !recipes::is_suspected(storage)
+    }
+
+    /// As [`Self::push`], for a new output with the dtype, shape and strides of `a`.
+    #[inline(always)]
+    pub fn push_alike(&mut self, op: BinaryOp, a: Region, b: &Input, output: &Storage) {
+        let Region { dtype, layout, .. } = a;
+        self.push_region_at(a.storage, dtype, layout, layout.offset);
+        match b {
+            Input::Region(b) => self.push_region_at(b.storage, dtype, layout, b.layout.offset),
+            Input::Scalar(scalar) => {
+                self.batch.operands.push(Operand::Scalar);
+                self.scalars.push(scalar.to_bits(rushlight_ir::Ty::of(dtype)));
+            }
+            Input::Positions(_) => unreachable!("positions are integers"),
+        }
+        self.push_region_at(output, dtype, layout, 0);
+        output.usage().has_pending_write.store(true, Relaxed);
+        let work = Work::Primitive { primitive: Primitive::Binary(op), working: dtype };
+        self.batch.calls.push(Call { work, inputs: 2, outputs: 1 });
+    }
+
     pub fn push_routine(&mut self, routine: Routine, inputs: &[Region], outputs: &[Region]) {
         inputs.iter().for_each(|&input| self.push_region(input));
         self.batch.routines.push(routine);
@@ -137,12 +168,17 @@ impl Queue {
 
     #[inline]
     fn push_region(&mut self, region: Region) {
-        let slot = self.slot_of(region.storage);
-        self.batch.operands.push(Operand::Region { slot, dtype: region.dtype });
-        self.batch.push_layout(region.layout);
+        self.push_region_at(region.storage, region.dtype, region.layout, region.layout.offset);
     }
 
-    #[inline]
+    #[inline(always)]
+    fn push_region_at(&mut self, storage: &Storage, dtype: DType, layout: &Layout, offset: usize) {
+        let slot = self.slot_of(storage);
+        self.batch.operands.push(Operand::Region { slot, dtype });
+        self.batch.push_layout_at(layout, offset);
+    }
+
+    #[inline(always)]
     fn slot_of(&mut self, storage: &Storage) -> u32 {
         let usage = storage.usage();
         let queues = usage.queues.load(Relaxed);

@@ -129,6 +129,7 @@ impl Storage {
     }
 
     /// As [`Self::new`], for a size that another storage on the device has.
+    #[inline]
     pub(crate) fn temporary(device: Device, bytes: usize) -> Self {
         Self::unallocated(device, bytes, None)
     }
@@ -137,6 +138,7 @@ impl Storage {
         WeakStorage(Arc::downgrade(&self.0))
     }
 
+    #[inline]
     pub(crate) fn unallocated(
         device: Device,
         bytes: usize,

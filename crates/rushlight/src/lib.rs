@@ -49,6 +49,10 @@
 #[doc(hidden)]
 pub mod dispatch;
 #[doc(hidden)]
+pub mod dlpack;
+#[doc(hidden)]
+pub mod foreign;
+#[doc(hidden)]
 pub mod table;
 
 pub use rushlight_engine::{best_device, flush, num_threads, set_num_threads};

@@ -38,7 +38,7 @@ pub(crate) struct Pinned<'a> {
 }
 
 impl Body {
-    #[inline]
+    #[inline(always)]
     pub fn new(storage: Storage, form: Form) -> Self {
         let held = RwLock::new(Held { storage, later: Vec::new() });
         Self { first: form, current: AtomicPtr::new(ptr::null_mut()), held }

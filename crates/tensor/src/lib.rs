@@ -1,5 +1,6 @@
 //! Tensors, autograd and the operations. Internal: use the `rushlight` crate.
 
+mod alike;
 mod arguments;
 pub mod autograd;
 pub mod batching;

@@ -26,7 +26,7 @@ pub(crate) struct Inner {
 }
 
 impl Tensor {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn assemble(
         storage: Storage,
         form: Form,

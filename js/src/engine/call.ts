@@ -2,11 +2,11 @@
 
 import { camelCase } from "../names.js";
 import type { Port } from "../wire/port.js";
-import { Flag, LOOKUP, Status, Tag } from "../wire/protocol.js";
+import { ARITHMETIC, Flag, IS_INTEGER, LOOKUP, Status, Tag } from "../wire/protocol.js";
 import { collectIfDue } from "./collection.js";
-import { Reply } from "./reply.js";
-import { asText, hostObjects, Request, Tagged } from "./request.js";
-import { lifetimes, type Resource } from "./resource.js";
+import { classes, Reply } from "./reply.js";
+import { asText, hostObjects, isInteger, Request, Tagged } from "./request.js";
+import { FROM_ENGINE, lifetimes, Resource } from "./resource.js";
 
 /** Whether a call gives a promise: as the op table says, or regardless. */
 export type Timing = "table" | "now" | "promise";
@@ -59,7 +59,28 @@ export function bind<Result = unknown>(
   timing: Timing = "table",
 ): (...args: unknown[]) => Result {
   const callee = new Callee(namespace, name, timing);
-  return (...args) => call(callee, undefined, args) as Result;
+  const general = (...args: unknown[]) => call(callee, undefined, args) as Result;
+  const operation = namespace === "torch" ? ARITHMETIC.indexOf(name) : -1;
+  if (operation < 0) return general;
+  return (...args) =>
+    ((args.length === 2 && arithmetic(operation, args[0], args[1])) || general(...args)) as Result;
+}
+
+/** The result of one of the four operations, if it can be had without a request. */
+export function arithmetic(operation: number, left: unknown, right: unknown): Resource | undefined {
+  if (!(left instanceof Resource)) return undefined;
+  let handle = 0;
+  if (typeof right === "number") {
+    handle = port.arithmetic(
+      isInteger(right) ? operation | IS_INTEGER : operation,
+      left._handle,
+      0,
+      right,
+    );
+  } else if (right instanceof Resource && right._handle !== 0) {
+    handle = port.arithmetic(operation, left._handle, right._handle, 0);
+  }
+  return handle === 0 ? undefined : new classes.Tensor(handle, FROM_ENGINE);
 }
 
 export function call(

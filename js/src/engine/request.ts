@@ -37,6 +37,9 @@ const USUAL_WORDS = 4096;
 const MAX_DEPTH = 8;
 const NO_KEYS: string[] = [];
 
+export const isInteger = (value: number): boolean =>
+  Number.isSafeInteger(value) && !Object.is(value, -0);
+
 function isOptions(value: unknown): value is Record<string, unknown> {
   if (typeof value !== "object" || value === null || value instanceof Resource) return false;
   const prototype = Object.getPrototypeOf(value);
@@ -117,8 +120,7 @@ export class Request {
     if (value instanceof Resource) {
       this.#resource(value);
     } else if (typeof value === "number") {
-      const isInteger = Number.isSafeInteger(value) && !Object.is(value, -0);
-      this.#pair(isInteger ? Tag.Int : Tag.Float, value);
+      this.#pair(isInteger(value) ? Tag.Int : Tag.Float, value);
     } else {
       this.#rarerValue(value, depth);
     }

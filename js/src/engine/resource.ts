@@ -1,12 +1,9 @@
 // The lifetime of the engine's handles: freed by `dispose`, at the end of a `tidy`, or by a finalizer.
 
+/// <reference lib="esnext.disposable" preserve="true" />
+
 import { Tag } from "../wire/protocol.js";
 
-declare global {
-  interface SymbolConstructor {
-    readonly dispose: unique symbol;
-  }
-}
 // Compilers look for this when they translate `using` for a runtime that lacks it.
 if (!Symbol.dispose) Object.assign(Symbol, { dispose: Symbol.for("Symbol.dispose") });
 

@@ -6,6 +6,7 @@ import type { Port } from "./port.js";
 
 interface NativeModule {
   exchange(words: Float64Array, count: number): number;
+  arithmetic: Port["arithmetic"];
   copyReply(words: Float64Array): void;
   putBytes(bytes: Uint8Array): number;
   byteCount(handle: number): number;
@@ -39,6 +40,7 @@ function portOf(native: NativeModule): Port {
   return {
     kind: "native",
     exchange: native.exchange,
+    arithmetic: native.arithmetic,
     copyReply: native.copyReply,
     putBytes(bytes) {
       const handle = native.putBytes(bytes);

@@ -6,6 +6,8 @@ export interface Port {
   readonly memory?: WebAssembly.Memory;
   /** Serves `words[0..count]`. Gives the reply's length; the reply replaces the request if it fits. */
   exchange(words: Float64Array, count: number): number;
+  /** The handle of a sum, difference, product or quotient, or 0 if that takes a request. */
+  arithmetic(operation: number, left: number, right: number, number: number): number;
   /** Fetches a reply that did not fit. */
   copyReply(words: Float64Array): void;
   /** A handle that stands for a copy of these bytes in a request. */

@@ -39,6 +39,10 @@ export const enum Flag {
 /** The function that gives the numbers of the others. */
 export const LOOKUP = 0;
 
+/** The operations that `Port.arithmetic` knows, by number, and its flag for an integer operand. */
+export const ARITHMETIC = ["add", "sub", "mul", "div"];
+export const IS_INTEGER = 4;
+
 /** In the order of `ErrorKind` in crates/ir. */
 export const ERROR_KINDS = [
   "Runtime",

@@ -19,7 +19,7 @@ const FEW_WORDS = 64;
 
 /** Starts the engine, and opens the GPU if there is one. */
 export async function openWasm(glue: Glue, source: WasmSource): Promise<Port> {
-  const module = source instanceof URL ? await download(source) : source;
+  const module = source instanceof URL ? await download(source).catch(explainAbsence) : source;
   const { memory } = await glue.default({ module_or_path: module });
   const port = new WasmPort(glue, memory);
   await glue.start(port);
@@ -35,6 +35,12 @@ async function download(url: URL): Promise<Response | BufferSource> {
   return response;
 }
 
+function explainAbsence(cause: Error): never {
+  const remedy =
+    'a bundler must copy this file of "rushlight", or leave that package out of the bundle';
+  throw new Error(`${cause.message}; ${remedy}`, { cause });
+}
+
 function copy(from: Float64Array, to: Float64Array, count: number): void {
   if (count > FEW_WORDS) to.set(from.subarray(0, count));
   else for (let at = 0; at < count; at++) to[at] = from[at];
@@ -48,11 +54,13 @@ class WasmPort implements Port {
   #waiting: (() => void)[] = [];
   /** A trap leaves the engine's state half changed, so it is never entered again. */
   #fatal: Error | undefined;
+  readonly #arithmetic: Port["arithmetic"];
 
   constructor(
     private readonly glue: Glue,
     readonly memory: WebAssembly.Memory,
   ) {
+    this.#arithmetic = glue.arithmetic;
     this.#resize(USUAL_WORDS);
   }
 
@@ -88,6 +96,15 @@ class WasmPort implements Port {
     }
     if (length <= words.length) this.#deliver(words, length);
     return length;
+  }
+
+  arithmetic(operation: number, left: number, right: number, number: number): number {
+    if (this.#fatal) throw this.#fatal;
+    try {
+      return this.#arithmetic(operation, left, right, number);
+    } catch (trap) {
+      throw this.#explain(trap);
+    }
   }
 
   copyReply(words: Float64Array): void {

@@ -57,6 +57,22 @@ const tests = {
     await holds(tn.fold(tn.unfold(x, 1), 1, x.shape), expected);
   },
 
+  // In a browser each read of the GPU restarts the call, so a long iteration must borrow the CPU.
+  async longIteration({ networks: tn, counters, getDefaultDevice, randn }) {
+    const x = randn([4, 5, 6], { device: "cpu" });
+    const fitOn = async (device, nIterMax) => {
+      const before = counters().kernels;
+      const fit = await tn.parafac(x.to(device), 2, { seed: 0, nIterMax, tol: 0 });
+      const whole = tn.cpToTensor(fit);
+      equal(whole.device, device);
+      return [await whole.tolist(), counters().kernels - before];
+    };
+    const [expected, kernelsOnCpu] = await fitOn("cpu", 40);
+    const [found, kernels] = await fitOn(getDefaultDevice(), 40);
+    await near(found, expected, 1e-3);
+    ok(kernels < 3 * kernelsOnCpu, `${kernels} kernels, and ${kernelsOnCpu} on the CPU`);
+  },
+
   // A browser compiles shaders with a compiler of its own: one pass, several, and Bluestein's.
   async fourier({ fft, tensor }) {
     for (const length of [60, 8192, 34]) {

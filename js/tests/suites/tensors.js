@@ -3,6 +3,44 @@
 import { equal, fails, holds, near, ok } from "./checks.js";
 
 export const tests = {
+  async "the four operations give the same by the short way as by a request"(rl) {
+    const grid = rl.tensor([
+      [1.5, -2],
+      [0, 4],
+    ]);
+    const tensors = [
+      grid,
+      grid.T,
+      grid.index(1),
+      grid.index(0, 1),
+      grid.half(),
+      grid.int(),
+      grid.gt(0),
+      grid.index(":0"),
+    ];
+    const outcome = (compute) =>
+      Promise.resolve()
+        .then(compute)
+        .then(async (x) => [x.dtype, x.stride(), await x.tolist()], String);
+    for (const name of ["add", "sub", "mul", "div"]) {
+      for (const left of tensors) {
+        for (const right of [left, grid, 3, -0, 0.1]) {
+          // Options need a request, and a sixth dimension keeps the engine from its own short way.
+          const deep = (x) => (x.ndim > 0 ? x.index(null, null, null, null, null) : x);
+          const expected = await outcome(() => left[name](right, {}));
+          equal(await outcome(() => left[name](right)), expected);
+          if (right === left && left.ndim > 0 && typeof expected !== "string") {
+            await holds(rl[name](deep(left), deep(left)).index(0, 0, 0, 0, 0), expected[2]);
+          }
+        }
+      }
+    }
+    const gone = rl.ones(2);
+    gone.dispose();
+    await fails(() => grid.add(gone), /add: a tensor has been disposed/);
+    await fails(() => rl.mul(gone, 2), /mul: a tensor has been disposed/);
+  },
+
   async "functions and methods take positional arguments and options"(rl, device) {
     const x = rl.tensor([
       [1, 2],

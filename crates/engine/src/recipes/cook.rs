@@ -19,6 +19,7 @@ pub(crate) fn want(engine: &mut Engine, storage: &Storage) {
 }
 
 /// Comes before a call on `storage` is queued, or before the host can write to it.
+#[inline]
 pub(crate) fn before_using(engine: &mut Engine, storage: &Storage, writes: bool) {
     // Storing what has once been needed again keeps a loop's state from trailing its whole past.
     if marks(storage).any(Marks::SUSPECTED) {

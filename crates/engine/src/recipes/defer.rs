@@ -162,9 +162,20 @@ fn pin(storage: &Storage) -> Arc<Pin> {
     })
 }
 
+/// Whether any result is held but that of the last call, which no later call can have consumed.
+fn may_hold_consumed(queue: &Queue) -> bool {
+    let last = slots(&queue.batch.operands[queue.batch.operands.len() - 1..]).next();
+    queue.storages.iter().enumerate().any(|(slot, storage)| {
+        let usage = storage.usage();
+        let is_new_result =
+            usage.has_pending_write.load(Relaxed) && !usage.is_resident.load(Relaxed);
+        is_new_result && storage.is_held_elsewhere() && Some(slot) != last
+    })
+}
+
 /// Gives recipes to results of a queue that is about to run, and puts temporaries in their slots.
 pub(crate) fn defer(queue: &mut Queue) {
-    if queue.batch.calls.len() < 2 {
+    if queue.batch.calls.len() < 2 || !may_hold_consumed(queue) {
         return;
     }
     let calls = split(&queue.batch);

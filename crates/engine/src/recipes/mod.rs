@@ -39,6 +39,12 @@ pub(crate) fn may_exist() -> bool {
     WAS_EVER_ON.load(Relaxed)
 }
 
+/// Whether reading `storage` must go through [`before_using`].
+#[inline]
+pub(crate) fn is_suspected(storage: &Storage) -> bool {
+    marks(storage).any(Marks::SUSPECTED)
+}
+
 /// One queued call, in the encoding of a batch, that wrote all of a storage.
 pub(crate) struct Recipe {
     call: Call,

@@ -69,6 +69,14 @@ impl<'a, 'f> Derivative<'a, 'f> {
         this
     }
 
+    /// Whether either operand needs one. The cheapest operations ask before they state theirs.
+    #[inline(always)]
+    pub fn is_needed(a: &Operand, b: &Operand) -> bool {
+        let mode = Mode::current();
+        matches!(a, Operand::Tensor(a) if a.is_tracked_in(mode))
+            || matches!(b, Operand::Tensor(b) if b.is_tracked_in(mode))
+    }
+
     #[inline]
     fn add_input(&mut self, input: Option<Operand<'a>>) {
         let input = input.and_then(Operand::tensor).filter(|input| input.is_tracked_in(self.mode));

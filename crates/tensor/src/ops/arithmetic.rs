@@ -1,6 +1,7 @@
 //! The four operations, with broadcasting and type promotion.
 
 use super::complex_math;
+use crate::alike::binary_of_alike;
 use crate::prelude::*;
 
 /// One binary primitive in `dtype`, with no derivative.
@@ -32,9 +33,23 @@ pub(super) fn widely(
     formula(&a?, &b?)?.to_dtype(dtype)
 }
 
+/// One of the four operations in the dtype that its operands give, with no derivative.
+#[inline(always)]
+fn promoted(op: &str, binary: BinaryOp, a: &Operand, b: &Operand) -> Result<Tensor> {
+    #[inline(never)]
+    fn of_any(op: &str, binary: BinaryOp, &a: &Operand, &b: &Operand) -> Result<Tensor> {
+        let dtype = result_type(&[a, b])?;
+        apply(op, binary, if binary == BinaryOp::Div { floating(dtype) } else { dtype }, a, b)
+    }
+    binary_of_alike(binary, a, b).map_or_else(|| of_any(op, binary, a, b), Ok)
+}
+
 /// `a + b`.
 pub fn add(a: Operand, b: Operand) -> Result<Tensor> {
-    let out = apply("add", BinaryOp::Add, result_type(&[a, b])?, a, b)?;
+    let out = promoted("add", BinaryOp::Add, &a, &b)?;
+    if !Derivative::is_needed(&a, &b) {
+        return Ok(out);
+    }
     Derivative::of("AddBackward0", [a, b]).pointwise().each(out, |pass, _| Ok(pass.grad().clone()))
 }
 
@@ -51,7 +66,10 @@ fn check_subtractable(a: Operand, b: Operand) -> Result<()> {
 /// `a - b`.
 pub fn sub(a: Operand, b: Operand) -> Result<Tensor> {
     check_subtractable(a, b)?;
-    let out = apply("sub", BinaryOp::Sub, result_type(&[a, b])?, a, b)?;
+    let out = promoted("sub", BinaryOp::Sub, &a, &b)?;
+    if !Derivative::is_needed(&a, &b) {
+        return Ok(out);
+    }
     Derivative::of("SubBackward0", [a, b]).pointwise().each(out, |pass, input| {
         if input == 0 { Ok(pass.grad().clone()) } else { pass.grad().neg() }
     })
@@ -59,7 +77,10 @@ pub fn sub(a: Operand, b: Operand) -> Result<Tensor> {
 
 /// `a * b`.
 pub fn mul(a: Operand, b: Operand) -> Result<Tensor> {
-    let out = apply("mul", BinaryOp::Mul, result_type(&[a, b])?, a, b)?;
+    let out = promoted("mul", BinaryOp::Mul, &a, &b)?;
+    if !Derivative::is_needed(&a, &b) {
+        return Ok(out);
+    }
     Derivative::of("MulBackward0", [a, b])
         .save_for(&[0], b)
         .save_for(&[1], a)
@@ -69,7 +90,10 @@ pub fn mul(a: Operand, b: Operand) -> Result<Tensor> {
 
 /// `a / b`, in floating point even for integers.
 pub fn div(a: Operand, b: Operand) -> Result<Tensor> {
-    let out = apply("div", BinaryOp::Div, floating(result_type(&[a, b])?), a, b)?;
+    let out = promoted("div", BinaryOp::Div, &a, &b)?;
+    if !Derivative::is_needed(&a, &b) {
+        return Ok(out);
+    }
     let mut derivative = Derivative::of("DivBackward0", [a, b]);
     derivative.save_for(&[1], a).save(b).pointwise().each(out, |pass, input| {
         let (grad, b) = (pass.grad(), pass.operand(1)?);
