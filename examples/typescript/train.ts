@@ -1,6 +1,6 @@
 // Trains a small network to tell rings apart, then saves it in a file that Python reads.
 //
-//   npm install rushlight
+//   npm install rushlight && npm pkg set type=module
 //   bun train.ts [cpu|webgpu|auto] [FILE]      (or node, from 22.18)
 
 import * as rl from "rushlight";
@@ -26,6 +26,8 @@ function sample(count: number): [points: rl.Tensor, rings: rl.Tensor] {
   return [rl.stack([angles.cos().mul(radii), angles.sin().mul(radii)], 1), rings];
 }
 
+// Declared here, so that the script needs no package of types.
+declare const process: { argv: string[] };
 const [device = "auto", file = "rings.safetensors"] = process.argv.slice(2);
 rl.setDefaultDevice(device as rl.DeviceName);
 rl.manualSeed(0);

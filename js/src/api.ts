@@ -1,8 +1,9 @@
 // What both entry points export besides the op table.
 
 export * as autograd from "./autograd/index.js";
-export { enableGrad, inferenceMode, noGrad } from "./autograd/modes.js";
+export { enableGrad, inferenceMode, noGrad, setGradEnabled } from "./autograd/modes.js";
 export { fromBytes, full, type TensorData, type TensorOptions, tensor } from "./creation.js";
+export * from "./dlpack.js";
 export * from "./dtypes.js";
 export { type MemoryOptions, memoryOptions } from "./engine/collection.js";
 export * as func from "./func.js";
@@ -16,4 +17,5 @@ export * from "./runtime.js";
 export * as safetensors from "./safetensors.js";
 export { type Index, Tensor } from "./tensor.js";
 export * from "./types.js";
+export * as utils from "./utils/index.js";
 export { OutOfMemoryError } from "./wire/out_of_memory.js";

@@ -205,3 +205,19 @@ export function jacrev<Rest extends unknown[]>(fn: Differentiable<Rest>): Differ
 export function hessian<Rest extends unknown[]>(fn: Differentiable<Rest>): Differentiable<Rest> {
   return jacfwd(jacrev(fn));
 }
+
+/** `fn(x)`, and its second derivatives times `vector`, without ever making the whole Hessian. */
+export function hvp(
+  fn: (x: Tensor) => Tensor,
+  x: Tensor,
+  vector: Tensor,
+): [value: Tensor, product: Tensor] {
+  let value = x;
+  const gradientAt = (point: Tensor) => {
+    const [gradient, output] = gradAndValue(fn)(point);
+    value = output;
+    return gradient;
+  };
+  const [, product] = jvp(gradientAt, [x], [vector]);
+  return [value, product];
+}

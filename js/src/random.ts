@@ -2,6 +2,7 @@
 
 import { bind } from "./engine/call.js";
 import { FROM_ENGINE, Resource } from "./engine/resource.js";
+import { tidy } from "./memory.js";
 import type { Tensor } from "./tensor.js";
 
 const newGenerator = bind<Resource>("native", "generator");
@@ -46,4 +47,13 @@ export function manualSeed(seed: number | bigint): void {
   const global = newGenerator(null);
   seedGenerator(global, checked(seed));
   global.dispose();
+}
+
+/** The state of that stream, as bytes on the CPU. */
+export function getRngState(): Tensor {
+  return tidy(() => generatorState(newGenerator(null)));
+}
+
+export function setRngState(state: Tensor): void {
+  tidy(() => setGeneratorState(newGenerator(null), state));
 }

@@ -8,6 +8,7 @@ import {
 } from "./autograd/backward.js";
 import { noGrad } from "./autograd/modes.js";
 import { backwardAsync } from "./autograd/waiting.js";
+import { autosave, type SaveWhen } from "./autosave.js";
 import { tensor } from "./creation.js";
 import { arrayOf, isHalf, nested } from "./elements.js";
 import { bind, NotReadyError } from "./engine/call.js";
@@ -15,7 +16,7 @@ import { classes } from "./engine/reply.js";
 import { Resource } from "./engine/resource.js";
 import { tidy } from "./memory.js";
 import { describe, edgesOf } from "./printing.js";
-import type { Nested, Scalar, TypedArray } from "./types.js";
+import type { Nested, Scalar, StateDict, TypedArray } from "./types.js";
 import { Tag } from "./wire/protocol.js";
 
 type Bytes = Uint8Array<ArrayBuffer>;
@@ -96,6 +97,22 @@ export class Tensor extends Resource {
   /** Calls `hook` with this tensor's gradient, which it may replace. Gives a function that removes it. */
   registerHook(hook: (grad: Tensor) => unknown): () => void {
     return registerHook(this, hook);
+  }
+
+  /** Calls `hook` with this leaf whenever its `grad` is complete. Gives a function that removes it. */
+  registerPostAccumulateGradHook(hook: (leaf: Tensor) => void): () => void {
+    return registerHook(this, hook, true);
+  }
+
+  /** As `Module.checkpoint`, for one tensor. */
+  checkpoint(path: string, when?: SaveWhen): this {
+    const loadStateDict = ({ tensor: saved }: StateDict) => {
+      if (`${saved?.shape}` !== `${this.shape}`)
+        throw new RangeError(`checkpoint: ${path} holds no "tensor" of shape [${this.shape}]`);
+      noGrad(() => this.copy_(saved));
+    };
+    autosave({ stateDict: () => ({ tensor: this }), loadStateDict }, [this], path, when);
+    return this;
   }
 
   /**

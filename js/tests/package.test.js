@@ -63,9 +63,8 @@ before(async () => {
     "--outDir",
     "compiled",
   ];
-  const withNode = ["--types", "node", "--typeRoots", `${PACKAGE}node_modules/@types`];
-  await inProject(tool("tsc"), [...strictly, ...withNode, "train.ts", "manual.ts"]);
-  await inProject(tool("tsc"), [...strictly, "spirals.js"]);
+  // The project has no types for Node, as that of a page would not.
+  await inProject(tool("tsc"), [...strictly, "train.ts", "manual.ts", "spirals.js"]);
   browser = await launch();
 });
 

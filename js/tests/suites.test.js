@@ -28,6 +28,9 @@ for (const [runtime, backend, device] of [
   });
 }
 
+test("a native library and the engine read each other's DLPack", () =>
+  run(tool("bun"), ["tests/dlpack_on_bun.js"], { env: { RUSHLIGHT_BACKEND: "native" } }));
+
 for (const device of ["cpu", "webgpu"]) {
   test(`Chromium, ${device}`, async (context) => {
     const [server, browser] = [await serve(PACKAGE), await launch()];

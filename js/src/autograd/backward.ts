@@ -3,7 +3,7 @@
 import { bind } from "../engine/call.js";
 import { asHostObject } from "../engine/request.js";
 import { Resource } from "../engine/resource.js";
-import { keep, tidy } from "../memory.js";
+import { dispose, keep, tidy } from "../memory.js";
 import { withDefaults } from "../options.js";
 import type { Tensor } from "../tensor.js";
 import { swapGradMode } from "./modes.js";
@@ -18,15 +18,20 @@ export interface Rule {
   run(grads: Grads, saved: Grads, needs: boolean[]): Grads;
 }
 
+/** What the graph keeps in place of a saved tensor. It gives that up to the caller. */
+export type Unpack = () => Tensor;
+
 export type Step =
   | ["done", Grads]
   | ["pause"]
-  | ["tensor_hook", Hook, Tensor]
+  | ["tensor_hook" | "accumulated", Hook, Tensor]
+  | ["unpack", Unpack[]]
   | ["function", Rule, Grads, Grads, boolean[]];
 
 const startBackward = bind<Resource>("native", "start_backward");
 const advanceBackward = bind<Step>("native", "advance_backward", "now");
 const addHook = bind<Resource>("native", "add_tensor_hook");
+const addAccumulatedHook = bind<Resource>("native", "add_accumulated_hook");
 const removeHook = bind("native", "remove_hook");
 const gradFn = bind<Node | null>("native", "grad_fn");
 const nextFunctions = bind<[Node | null, number][]>("native", "next_functions");
@@ -60,8 +65,11 @@ export function listOf<T>(given: T | readonly T[] | null | undefined): T[] {
 export function answer(step: Exclude<Step, ["done", Grads]>): Grads {
   if (step[0] === "pause") return [];
   if (step[0] === "function") return step[1].run(step[2], step[3], step[4]);
+  if (step[0] === "unpack") return step[1].map((unpack) => unpack());
   const replacement = step[1](step[2]);
-  return replacement instanceof Resource ? [replacement as Tensor] : [];
+  return step[0] === "tensor_hook" && replacement instanceof Resource
+    ? [replacement as Tensor]
+    : [];
 }
 
 function run(outputs: Tensor[], seeds: Grads, inputs: Tensor[], options: GradOptions): Grads {
@@ -79,7 +87,11 @@ function run(outputs: Tensor[], seeds: Grads, inputs: Tensor[], options: GradOpt
   const outer = swapGradMode(createGraph);
   try {
     let step = advanceBackward(pass, []);
-    while (step[0] !== "done") step = advanceBackward(pass, answer(step));
+    while (step[0] !== "done") {
+      const [isUnpacked, reply]: [boolean, Grads] = [step[0] === "unpack", answer(step)];
+      step = advanceBackward(pass, reply);
+      if (isUnpacked) dispose(reply);
+    }
     return step[1];
   } finally {
     pass.dispose();
@@ -147,8 +159,10 @@ export function grad(
   return grads.map((found, place) => found ?? starts[place].newZeros(starts[place].shape));
 }
 
-export function registerHook(tensor: Tensor, hook: Hook): () => void {
+export function registerHook(tensor: Tensor, hook: Hook, isAfterAccumulation = false): () => void {
   if (typeof hook !== "function") throw new TypeError("registerHook: expected a function");
-  const handle = keep(addHook(tensor, asHostObject(hook)));
+  const handle = keep(
+    (isAfterAccumulation ? addAccumulatedHook : addHook)(tensor, asHostObject(hook)),
+  );
   return () => void removeHook(handle);
 }

@@ -19,6 +19,11 @@ export function withMode<Mode, Result>(swap: Swap<Mode>, mode: Mode, block: () =
   }
 }
 
+/** Turns recording on or off from here on. */
+export function setGradEnabled(mode: boolean): void {
+  swapGradMode(mode);
+}
+
 /** Runs `block` without recording its operations. */
 export function noGrad<Result>(block: () => Result): Result {
   requireSynchronous("noGrad", block);

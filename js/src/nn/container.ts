@@ -42,6 +42,41 @@ export class ModuleList<Item = Module> extends Module implements Iterable<Item> 
   }
 }
 
+/** Modules under names of your choice. */
+export class ModuleDict<Item = Module> extends Module implements Iterable<[string, Item]> {
+  readonly items = new Map<string, Item>();
+
+  constructor(items: Record<string, Item> = {}) {
+    super();
+    for (const [name, item] of Object.entries(items)) this.set(name, item);
+  }
+
+  /** @internal */
+  override _keyOf(field: string): string {
+    return field === "items" ? "" : field;
+  }
+
+  get(name: string): Item {
+    const item = this.items.get(name);
+    if (item === undefined)
+      throw new RangeError(
+        `there is no module "${name}" among ${[...this.items.keys()].join(", ")}`,
+      );
+    return item;
+  }
+
+  set(name: string, item: Item): this {
+    if (name === "" || name.includes("."))
+      throw new RangeError(`ModuleDict: "${name}" cannot be a name`);
+    this.items.set(name, item);
+    return this;
+  }
+
+  [Symbol.iterator](): Iterator<[string, Item]> {
+    return this.items.entries();
+  }
+}
+
 type Step = Transform | ((input: Tensor) => Tensor);
 
 /** Modules or plain functions, each applied to the result of the one before. */

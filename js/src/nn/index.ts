@@ -1,6 +1,7 @@
 // `rl.nn`, apart from `functional`, which comes from the op table.
 
 export * from "./attention.js";
+export * from "./cells.js";
 export * as utils from "./clipping.js";
 export * from "./container.js";
 export {
@@ -19,6 +20,7 @@ export * from "./loss.js";
 export { Module } from "./module.js";
 export * from "./normalization.js";
 export * from "./parameter.js";
+export * from "./positions.js";
 export * from "./recurrent.js";
 export * from "./stateless.js";
 export * from "./transformer.js";

@@ -1,6 +1,6 @@
-// Linear maps and embeddings.
+// Linear and piecewise linear maps, and embeddings.
 
-import { embedding, linear } from "../generated/small/functional.js";
+import { bilinear, embedding, linear } from "../generated/small/functional.js";
 import { tidy } from "../memory.js";
 import { withDefaults } from "../options.js";
 import type { Tensor } from "../tensor.js";
@@ -28,6 +28,46 @@ export class Linear extends Layer {
 
   forward(input: Tensor): Tensor {
     return linear(input, this.weight, this.bias);
+  }
+}
+
+/** `input1 @ weight[k] @ input2 + bias[k]` for each output feature `k`. */
+export class Bilinear extends Layer {
+  weight: Parameter;
+  bias: Parameter | null;
+
+  constructor(
+    readonly in1Features: number,
+    readonly in2Features: number,
+    readonly outFeatures: number,
+    options: Placement & { bias?: boolean } = {},
+  ) {
+    super();
+    const settings = withDefaults("Bilinear", { bias: true, ...ANYWHERE }, options);
+    this.weight = scaledUniform([outFeatures, in1Features, in2Features], in1Features, settings);
+    this.bias = settings.bias ? scaledUniform([outFeatures], in1Features, settings) : null;
+  }
+
+  forward(input1: Tensor, input2: Tensor): Tensor {
+    return bilinear(input1, input2, this.weight, this.bias);
+  }
+}
+
+/** A leaky ReLU whose slopes are learned: one for all channels, or one for each. */
+export class PReLU extends Layer {
+  weight: Parameter;
+
+  constructor(
+    readonly numParameters = 1,
+    options: Placement & { init?: number } = {},
+  ) {
+    super();
+    const settings = withDefaults("PReLU", { init: 0.25, ...ANYWHERE }, options);
+    this.weight = filled([numParameters], settings.init, settings);
+  }
+
+  forward(input: Tensor): Tensor {
+    return input.prelu(this.weight);
   }
 }
 

@@ -1,6 +1,7 @@
 // The base of all models: finds the parameters, buffers and modules in its fields.
 
 import { noGrad } from "../autograd/modes.js";
+import { autosave, type SaveWhen } from "../autosave.js";
 import { isDType } from "../elements.js";
 import { bind } from "../engine/call.js";
 import { tidy } from "../memory.js";
@@ -17,7 +18,7 @@ type Member = Module | Parameter | Buffer;
 function* membersIn(name: string, value: unknown): Generator<[string, Member]> {
   if (value instanceof Module || value instanceof Parameter || value instanceof Buffer) {
     yield [name, value];
-  } else if (Array.isArray(value)) {
+  } else if (Array.isArray(value) || value instanceof Map) {
     for (const [place, item] of value.entries())
       yield* membersIn(name ? `${name}.${place}` : `${place}`, item);
   }
@@ -50,6 +51,7 @@ function tensorsOf(root: Module): [string, Tensor][] {
 export function copyOf<T>(value: T, copies = new Map<unknown, unknown>()): T {
   if (copies.has(value)) return copies.get(value) as T;
   if (Array.isArray(value)) return value.map((item) => copyOf(item, copies)) as T;
+  if (value instanceof Map) return new Map(copyOf([...value], copies)) as T;
   if (value instanceof Parameter || value instanceof Buffer) {
     const owned = (data: Tensor) =>
       value instanceof Parameter ? new Parameter(data, value.requiresGrad) : new Buffer(data);
@@ -70,7 +72,27 @@ function distinct<T>(entries: [string, T][]): [string, T][] {
   return entries.filter(([, value]) => !seen.has(value) && seen.add(value));
 }
 
-/** Extend this, put layers and parameters in public fields (or in arrays there), and write `forward`. */
+type ForwardHook = (module: Module, inputs: unknown[], output: unknown) => unknown;
+const forwardHooks = new WeakMap<Module, Set<{ hook: ForwardHook }>>();
+
+/** The first hook hides the class's `forward` behind one that also calls the hooks. */
+function forwardHooksOf(module: Module): Set<{ hook: ForwardHook }> {
+  const known = forwardHooks.get(module);
+  if (known) return known;
+  const [forward, hooks] = [Reflect.get(module, "forward"), new Set<{ hook: ForwardHook }>()];
+  if (typeof forward !== "function")
+    throw new TypeError("registerForwardHook: this module has no forward()");
+  const value = (...inputs: unknown[]) =>
+    [...hooks].reduce(
+      (output, { hook }) => hook(module, inputs, output) ?? output,
+      forward.apply(module, inputs),
+    );
+  Object.defineProperty(module, "forward", { value, configurable: true, writable: true });
+  forwardHooks.set(module, hooks);
+  return hooks;
+}
+
+/** Extend this, put layers and parameters in public fields (or in arrays and maps there), and write `forward`. */
 export abstract class Module {
   training = true;
 
@@ -136,6 +158,36 @@ export abstract class Module {
         if (grad) tensor.grad = moved(grad);
       });
     }
+    return this;
+  }
+
+  cpu(): this {
+    return this.to("cpu");
+  }
+
+  /** Calls `action` with each module inside, and then with this one. */
+  apply(action: (module: Module) => void): this {
+    for (const [, member] of distinct(membersOf(this)))
+      if (member instanceof Module) member.apply(action);
+    action(this);
+    return this;
+  }
+
+  /** Calls `hook` after each `forward`, whose result it may replace. Gives a function that removes it. */
+  registerForwardHook<Output = Tensor>(
+    hook: (module: this, inputs: unknown[], output: Output) => unknown,
+  ): () => void {
+    const entry = { hook: hook as ForwardHook };
+    const hooks = forwardHooksOf(this).add(entry);
+    return () => void hooks.delete(entry);
+  }
+
+  /**
+   * Loads this safetensors file if it exists, and else writes it. Writes it again after each step of
+   * an optimizer for which `when(updates)` holds, by default all. Not in a browser.
+   */
+  checkpoint(path: string, when?: SaveWhen): this {
+    autosave(this, this.parameters(), path, when);
     return this;
   }
 

@@ -98,8 +98,7 @@ export interface BatchNormOptions extends GroupNormOptions {
   trackRunningStats?: boolean;
 }
 
-/** Normalises each channel: over the batch in training, and else by the running statistics. */
-abstract class BatchNorm extends Layer {
+abstract class ChannelNorm extends Layer {
   weight: Parameter | null;
   bias: Parameter | null;
   runningMean: Buffer | null;
@@ -111,14 +110,15 @@ abstract class BatchNorm extends Layer {
 
   constructor(
     readonly numFeatures: number,
-    options: BatchNormOptions = {},
+    options: BatchNormOptions,
+    isFullByDefault: boolean,
   ) {
     super();
     const defaults = {
       eps: 1e-5,
       momentum: 0.1,
-      affine: true,
-      trackRunningStats: true,
+      affine: isFullByDefault,
+      trackRunningStats: isFullByDefault,
       ...ANYWHERE,
     };
     const settings = withDefaults(new.target.name, defaults, options);
@@ -135,13 +135,24 @@ abstract class BatchNorm extends Layer {
     this.numBatchesTracked = statistic([], 0, "int64");
   }
 
-  forward(input: Tensor): Tensor {
+  protected checkRank(input: Tensor): void {
     if (!this.ranks.includes(input.ndim)) {
       const expected = this.ranks.join(" or ");
       throw new RangeError(
         `${this.constructor.name}: expected ${expected} dimensions, but got shape [${input.shape}]`,
       );
     }
+  }
+}
+
+/** Normalises each channel: over the batch in training, and else by the running statistics. */
+abstract class BatchNorm extends ChannelNorm {
+  constructor(numFeatures: number, options: BatchNormOptions = {}) {
+    super(numFeatures, options, true);
+  }
+
+  forward(input: Tensor): Tensor {
+    this.checkRank(input);
     if (this.training) this.numBatchesTracked?.add_(1);
     const { runningMean, runningVar, weight, bias } = this;
     return F.batchNorm(
@@ -167,4 +178,34 @@ export class BatchNorm2d extends BatchNorm {
 
 export class BatchNorm3d extends BatchNorm {
   protected readonly ranks = [5];
+}
+
+/** Normalises each channel of each sample. By default it has no parameters and keeps no statistics. */
+abstract class InstanceNorm extends ChannelNorm {
+  constructor(numFeatures: number, options: BatchNormOptions = {}) {
+    super(numFeatures, options, false);
+  }
+
+  forward(input: Tensor): Tensor {
+    this.checkRank(input);
+    const { runningMean, runningVar, weight, bias, momentum, eps } = this;
+    const usesInput = this.training || !runningMean;
+    const normalized = (batch: Tensor) =>
+      F.instanceNorm(batch, runningMean, runningVar, weight, bias, usesInput, momentum, eps);
+    return input.ndim === this.ranks[1]
+      ? normalized(input)
+      : tidy(() => normalized(input.unsqueeze(0)).squeeze(0));
+  }
+}
+
+export class InstanceNorm1d extends InstanceNorm {
+  protected readonly ranks = [2, 3];
+}
+
+export class InstanceNorm2d extends InstanceNorm {
+  protected readonly ranks = [3, 4];
+}
+
+export class InstanceNorm3d extends InstanceNorm {
+  protected readonly ranks = [4, 5];
 }

@@ -9,11 +9,11 @@ import type { Tensor } from "../tensor.js";
 import type { Placement } from "../types.js";
 import { Layer } from "./module.js";
 import type { Parameter } from "./parameter.js";
+import { firstState, GATES, type Mode, modeOf } from "./recurrence.js";
 import { ANYWHERE, requirePositive, scaledUniform } from "./weights.js";
 
 const recurrentRun = bind<[outputs: Tensor, state: Tensor[]]>("private", "recurrent_run");
 
-const GATES = { RNN_TANH: 1, RNN_RELU: 1, GRU: 3, LSTM: 4 };
 /** In the order that the engine takes them. No layer here has the last, a projection. */
 const WEIGHTS = ["weightIh", "weightHh", "biasIh", "biasHh", "weightHr"];
 
@@ -36,7 +36,7 @@ abstract class Recurrent extends Layer {
   private readonly directions: string[];
 
   protected constructor(
-    private readonly mode: keyof typeof GATES,
+    private readonly mode: Mode,
     readonly inputSize: number,
     readonly hiddenSize: number,
     options: RecurrentOptions,
@@ -76,22 +76,6 @@ abstract class Recurrent extends Layer {
     }
   }
 
-  private firstState(x: Tensor, given: readonly Tensor[] | undefined): readonly Tensor[] {
-    const shape = [
-      this.numLayers * this.directions.length,
-      ...x.shape.slice(1, -1),
-      this.hiddenSize,
-    ];
-    const count = this.mode === "LSTM" ? 2 : 1;
-    if (!given) return Array.from({ length: count }, () => x.newZeros(shape));
-    if (given.length !== count || given.some((part) => `${part.shape}` !== `${shape}`)) {
-      throw new RangeError(
-        `${this.constructor.name}: expected a state of ${count} tensors of shape [${shape}]`,
-      );
-    }
-    return given;
-  }
-
   protected run(input: Tensor, state: readonly Tensor[] | undefined): [Tensor, Tensor[]] {
     const { shape } = input;
     if (![2, 3].includes(shape.length) || shape.at(-1) !== this.inputSize) {
@@ -103,7 +87,12 @@ abstract class Recurrent extends Layer {
     const swapped = (x: Tensor) => (this.batchFirst && shape.length === 3 ? x.transpose(0, 1) : x);
     return tidy(() => {
       let x = swapped(input);
-      const first = this.firstState(x, state);
+      const sizes = [
+        this.numLayers * this.directions.length,
+        ...x.shape.slice(1, -1),
+        this.hiddenSize,
+      ];
+      const first = firstState(this.constructor.name, this.mode, x, sizes, state);
       const finals: Tensor[][] = [];
       for (let layer = 0; layer < this.numLayers; layer++) {
         if (layer > 0) x = dropout(x, this.dropout, this.training);
@@ -155,10 +144,7 @@ export class RNN extends WithOneState {
     hiddenSize: number,
     options: RecurrentOptions & { nonlinearity?: "tanh" | "relu" } = {},
   ) {
-    const { nonlinearity = "tanh", ...rest } = options;
-    if (nonlinearity !== "tanh" && nonlinearity !== "relu") {
-      throw new RangeError(`RNN: the nonlinearity is "tanh" or "relu", not "${nonlinearity}"`);
-    }
-    super(nonlinearity === "tanh" ? "RNN_TANH" : "RNN_RELU", inputSize, hiddenSize, rest);
+    const { nonlinearity, ...rest } = options;
+    super(modeOf("RNN", nonlinearity), inputSize, hiddenSize, rest);
   }
 }

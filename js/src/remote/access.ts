@@ -1,8 +1,10 @@
 // Who may call a server.
 
-import type { IncomingHttpHeaders } from "node:http";
 import { builtin } from "../wire/host.js";
 import { checkToken } from "./body.js";
+
+/** The headers that matter here. Node's own type would reach the declarations that a page uses. */
+type Credentials = Partial<Record<"origin" | "sec-fetch-site" | "authorization" | "host", string>>;
 
 /** An answer other than success. */
 export class Refusal extends Error {
@@ -35,7 +37,7 @@ export class Access {
     this.#origins = new Set([origins].flat().map(originOf));
   }
 
-  checkOrigin({ origin, "sec-fetch-site": site }: IncomingHttpHeaders): void {
+  checkOrigin({ origin, "sec-fetch-site": site }: Credentials): void {
     if (origin !== undefined && !this.#origins.has(origin))
       throw new Refusal(403, "this page's origin is not among the server's origins");
     // A page can send a GET that names no origin, as it does for an image.
@@ -43,7 +45,7 @@ export class Access {
       throw new Refusal(403, "a page on another site must name its origin");
   }
 
-  checkCaller({ authorization = "", host = "localhost" }: IncomingHttpHeaders): void {
+  checkCaller({ authorization = "", host = "localhost" }: Credentials): void {
     if (this.#token) {
       const given = Buffer.from(/^bearer +(\S+) *$/i.exec(authorization)?.[1] ?? "");
       const isComparable = given.length === this.#token.length;

@@ -23,6 +23,48 @@ function cube(rl) {
 }
 
 export const tests = {
+  async "a checkpoint keeps less, and gives the same gradients"(rl, device) {
+    const weight = rl.randn([64, 64]).div(8).requiresGrad_();
+    const input = rl.randn([256, 64]);
+    const block = (x) =>
+      [1, 2, 3, 4].reduce((y) => rl.nn.functional.dropout(y.matmul(weight).tanh(), 0.1), x);
+    const run = async (call) => {
+      rl.manualSeed(3);
+      await rl.collectGarbage();
+      await rl.synchronize();
+      const before = rl.memoryStats(device).liveBytes;
+      const loss = rl.tidy(() => call(call(input)).square().mean());
+      await loss.item();
+      const held = rl.memoryStats(device).liveBytes - before;
+      return [held, await rl.autograd.grad(loss, weight)[0].tolist(), await rl.rand(1).item()];
+    };
+    const [plainBytes, ...expected] = await run(block);
+    const [bytes, ...found] = await run((x) => rl.utils.checkpoint(block, x));
+    await near(found, expected);
+    ok(bytes < plainBytes / 3, `${bytes} bytes of ${plainBytes}`);
+
+    const loss = rl.utils.checkpoint(block, input).sum();
+    input.add_(1);
+    await fails(() => loss.backward(), /written in place/);
+  },
+
+  async "a hook sees a leaf's whole gradient"(rl) {
+    const [x, seen] = [rl.ones([1], { requiresGrad: true }), []];
+    x.registerPostAccumulateGradHook((leaf) => seen.push(leaf.grad.tolist()));
+    for (const _ of [1, 2]) x.mul(2).add(x).sum().backward();
+    equal(await Promise.all(seen), [[3], [6]]);
+  },
+
+  async "hvp multiplies by the second derivatives"(rl) {
+    const [value, product] = rl.func.hvp(
+      (x) => x.pow(3).sum(),
+      rl.tensor([1, 2]),
+      rl.tensor([1, 10]),
+    );
+    await near(value, 9);
+    await near(product, [6, 120]);
+  },
+
   async "backward accumulates, and lists each leaf with its gradient"(rl) {
     const [a, b] = [leaf(rl, [1, 2]), leaf(rl, 3)];
     equal(a.grad, null);

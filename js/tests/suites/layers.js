@@ -39,7 +39,7 @@ async function checkLayer(rl, layer, answer) {
   const call =
     layer.call &&
     Object.fromEntries(Object.entries(layer.call).map(([k, spec]) => [k, given(rl, spec, 0)]));
-  const outputs = [module.forward(...inputs, call)].flat(2);
+  const outputs = [await module.forward(...inputs, call)].flat(2);
   const weighted = (x, phase) => x.mul(wave(rl, x.shape, phase)).sum();
   if (answer.gradients.length > 0) rl.autograd.backward(outputs.map((x) => weighted(x, 0)));
   await near(await lists(outputs), answer.outputs, TOLERANCE);
@@ -90,6 +90,34 @@ async function checkOptimizer(rl, { class: name, options }, expected) {
   await near(losses, expected, TOLERANCE);
 }
 
+function scheduleOf(rl, { class: name, args, options, inner }, optimizer) {
+  const Schedule = rl.optim.lrScheduler[name];
+  if (!inner) return new Schedule(optimizer, ...args, options);
+  const parts = inner.map((each) => scheduleOf(rl, each, optimizer));
+  return name === "ChainedScheduler"
+    ? new Schedule(parts)
+    : new Schedule(optimizer, parts, ...args);
+}
+
+async function checkSchedule(rl, item, expected) {
+  const fresh = () => {
+    const groups = [{ params: [rl.zeros(1)] }, { params: [rl.zeros(1)], lr: 0.02 }];
+    return scheduleOf(rl, item, new rl.optim.SGD(groups, { lr: 0.1, momentum: 0.5 }));
+  };
+  let schedule = fresh();
+  const seen = [];
+  for (let step = 0; step < 12; step++) {
+    if (step === 5) {
+      const saved = JSON.stringify(schedule.stateDict());
+      schedule = fresh();
+      schedule.loadStateDict(JSON.parse(saved));
+    }
+    seen.push([...schedule.getLastLr(), schedule.optimizer.paramGroups[0].momentum]);
+    schedule.step(2 + Math.sin(step));
+  }
+  await near(seen, expected, 1e-7);
+}
+
 function eachCase(kind, check) {
   const test = (item, place) => [
     `${item.class} (${place}) follows PyTorch`,
@@ -101,6 +129,108 @@ function eachCase(kind, check) {
 export const tests = {
   ...eachCase("layers", checkLayer),
   ...eachCase("optimizers", checkOptimizer),
+  ...eachCase("schedules", checkSchedule),
+
+  async "schedules follow a function of the step"(rl) {
+    const { LambdaLR, MultiplicativeLR } = rl.optim.lrScheduler;
+    const ratesOf = (Schedule) => {
+      const schedule = new Schedule(new rl.optim.SGD([rl.zeros(1)], { lr: 1 }), (step) => step + 2);
+      return [0, 1, 2].flatMap(() => [schedule.getLastLr(), schedule.step()][0]);
+    };
+    equal(
+      [ratesOf(LambdaLR), ratesOf(MultiplicativeLR)],
+      [
+        [2, 3, 4],
+        [1, 3, 12],
+      ],
+    );
+  },
+
+  async "Muon steps along the gradient's nearest orthogonal matrix"(rl) {
+    const weight = rl.zeros([2, 2], { requiresGrad: true });
+    weight.grad = rl.tensor([
+      [0, 3],
+      [-0.5, 0],
+    ]);
+    const converging = { nsCoefficients: [1.5, -0.5, 0], nsSteps: 12 };
+    new rl.optim.Muon([weight], { lr: 1, ...converging }).step();
+    // The iteration runs in bfloat16.
+    await near(
+      weight,
+      [
+        [0, -1],
+        [1, 0],
+      ],
+      1e-2,
+    );
+    await fails(() => new rl.optim.Muon([rl.zeros(2)]), /expected matrices/);
+  },
+
+  async "positions are sines and cosines, past the first table too"(rl) {
+    const encoding = new rl.nn.PositionalEncoding(4);
+    const at = (time) => [time, time / 100].flatMap((angle) => [Math.sin(angle), Math.cos(angle)]);
+    for (const length of [3, 300]) {
+      await near(
+        rl.tidy(() => encoding.forward(rl.zeros([length, 2, 4])).index(-1, 1)),
+        at(length - 1),
+      );
+    }
+    equal(encoding.stateDict(), {});
+  },
+
+  async "forward hooks run in order, may replace the result, and can be removed"(rl) {
+    const model = new rl.nn.ModuleDict({
+      first: new rl.nn.Identity(),
+      head: new rl.nn.Linear(1, 1),
+    });
+    equal(Object.keys(model.stateDict()), ["head.weight", "head.bias"]);
+    const [layer, seen] = [model.get("first"), []];
+    const remove = layer.registerForwardHook((_, [input], output) => output.add(input));
+    layer.registerForwardHook((_, __, output) => void seen.push(output));
+    layer.forward(rl.ones(1));
+    remove();
+    layer.forward(rl.ones(1));
+    equal(await lists(seen), [[2], [1]]);
+  },
+
+  async "a loader gives each sample once, in a new order that a seed repeats"(rl) {
+    const { DataLoader, TensorDataset } = rl.utils.data;
+    const rows = new TensorDataset(rl.arange(10), rl.arange(10).mul(2));
+    const loader = new DataLoader(rows, { batchSize: 4, shuffle: true });
+    const pass = async () => {
+      const batches = [...loader];
+      for (const [x, y] of batches) await holds(y, await x.mul(2).tolist());
+      return (await lists(batches.map(([x]) => x))).flat();
+    };
+    rl.manualSeed(1);
+    const [first, second] = [await pass(), await pass()];
+    rl.manualSeed(1);
+    equal(
+      [await pass(), first.toSorted(), loader.length],
+      [first, await rl.arange(10).tolist(), 3],
+    );
+    ok(`${first}` !== `${second}`, "the passes differ");
+
+    const samples = [1, 2, 3].map((n) => ({
+      name: `${n}`,
+      pair: [Uint8Array.of(n, 0), BigInt(n)],
+    }));
+    const [{ name, pair }, ...rest] = new DataLoader(samples, { batchSize: 2, dropLast: true });
+    equal(
+      [name, await lists(pair), rest],
+      [
+        ["1", "2"],
+        [
+          [
+            [1, 0],
+            [2, 0],
+          ],
+          [1, 2],
+        ],
+        [],
+      ],
+    );
+  },
 
   async "a module finds what is in its fields, and shared parameters once"(rl) {
     const { nn } = rl;

@@ -69,6 +69,25 @@ def optimizer_answer(case):
     return losses
 
 
+def schedule_of(case, optimizer):
+    make = getattr(torch.optim.lr_scheduler, case["class"])
+    inner = [schedule_of(each, optimizer) for each in case.get("inner", [])]
+    if case["class"] == "ChainedScheduler":
+        return make(inner)
+    return make(optimizer, *[inner] * bool(inner), *case["args"], **keywords(case["options"]))
+
+
+def schedule_answer(case):
+    groups = [{"params": [torch.zeros(1)]}, {"params": [torch.zeros(1)], "lr": 0.02}]
+    optimizer = torch.optim.SGD(groups, lr=0.1, momentum=0.5)
+    schedule, seen = schedule_of(case, optimizer), []
+    for step in range(12):
+        seen.append([*schedule.get_last_lr(), optimizer.param_groups[0]["momentum"]])
+        optimizer.step()
+        schedule.step(*[2 + math.sin(step)] * (case["class"] == "ReduceLROnPlateau"))
+    return seen
+
+
 def lines(answers):
     rounded = json.loads(json.dumps(answers), parse_float=lambda text: float(f"{float(text):.7g}"))
     return ",\n".join(json.dumps(answer, separators=(",", ":")) for answer in rounded)
@@ -76,7 +95,6 @@ def lines(answers):
 
 if __name__ == "__main__":
     cases = json.loads((HERE / "layer_cases.json").read_text())
-    layers = lines([layer_answer(case) for case in cases["layers"]])
-    optimizers = lines([optimizer_answer(case) for case in cases["optimizers"]])
-    text = f'{{"layers":[\n{layers}\n],"optimizers":[\n{optimizers}\n]}}\n'
-    (HERE / "layer_answers.json").write_text(text)
+    kinds = {"layers": layer_answer, "optimizers": optimizer_answer, "schedules": schedule_answer}
+    parts = [f'"{kind}":[\n{lines(list(map(ask, cases[kind])))}\n]' for kind, ask in kinds.items()]
+    (HERE / "layer_answers.json").write_text("{" + ",".join(parts) + "}\n")

@@ -1,0 +1,4 @@
+// `rl.utils`, as in PyTorch.
+
+export { checkpoint } from "./checkpoint.js";
+export * as data from "./data.js";
