@@ -7,9 +7,10 @@ from pathlib import Path
 import mpmath as mp
 from mpmath import besseli, besselj, besselk, bessely, cos, exp, log, pi, sin, sqrt
 
-TARGET = Path(__file__).parent.parent / "crates/tensor/src/ops/special/coefficients.rs"
+FOLDER = Path(__file__).parent.parent / "crates/tensor/src/ops/special"
 NODES = 64
 Function = Callable[[mp.mpf], mp.mpf]
+Fit = tuple[str, str, float, float, Function]
 mp.mp.dps = 50
 DIGAMMA_ROOT = mp.findroot(mp.digamma, 1.46)
 
@@ -46,6 +47,32 @@ def airy_decay(v: mp.mpf) -> mp.mpf:
     return mp.airyai(x) * exp(1 / v) * sqrt(sqrt(x))
 
 
+def airy_slope_wave(part: int) -> Function:
+    def value(v: mp.mpf) -> mp.mpf:
+        z, angle = (1.5 / v) ** (mp.mpf(2) / 3), 1 / v - pi / 4
+        a, b = mp.airyai(-z, 1), mp.airybi(-z, 1)
+        parts = a * sin(angle) + b * cos(angle), (b * sin(angle) - a * cos(angle)) / v
+        return sqrt(pi / sqrt(z)) * parts[part]
+
+    return value
+
+
+def airy_slope_decay(v: mp.mpf) -> mp.mpf:
+    x = (1.5 / v) ** (mp.mpf(2) / 3)
+    return mp.airyai(x, 1) * exp(1 / v) / sqrt(sqrt(x))
+
+
+def fresnel_wave(part: int) -> Function:
+    """x f or x³ g in `S = 1/2 - f cos t - g sin t`, as a function of `1 / x²`."""
+
+    def value(v: mp.mpf) -> mp.mpf:
+        x = 1 / sqrt(v)
+        turned = mp.mpc(0.5 - mp.fresnelc(x), 0.5 - mp.fresnels(x)) * mp.expjpi(-x * x / 2)
+        return x * (turned.imag, turned.real / v)[part]
+
+    return value
+
+
 def erfcx(t: mp.mpf) -> mp.mpf:
     x = 4 * (1 + t) / (1 - t)
     return (x + 0.5) * exp(x * x) * mp.erfc(x)
@@ -61,7 +88,7 @@ def of_inverse(function: Function) -> Function:
 
 # The name, what is fitted, the range of the variable, and the function of that variable.
 # fmt: off
-SERIES: list[tuple[str, str, float, float, Function]] = [
+SERIES: list[Fit] = [
     ("LGAMMA", "lgamma(x) / ((x - 1) (x - 2))", 1, 3, lambda x: mp.loggamma(x) / (x - 1) / (x - 2)),
     ("STIRLING", "x times the error of Stirling's formula, in 1 / x", 0, 0.375,
      of_inverse(lambda x: x * stirling(x))),
@@ -99,6 +126,20 @@ SERIES: list[tuple[str, str, float, float, Function]] = [
     ("AIRY_P", "the amplitude of cos(ζ - π/4) in Ai(-x), in 1 / ζ", 0, 0.1875, airy_wave(0)),
     ("AIRY_Q", "ζ times that of sin(ζ - π/4), in 1 / ζ", 0, 0.1875, airy_wave(1)),
 ]
+SCIPY_SERIES: list[Fit] = [
+    ("AI_SLOPE", "Ai'(x)", -4, 1.5, lambda x: mp.airyai(x, 1)),
+    ("BI", "Bi(x)", -4, 1.5, mp.airybi),
+    ("BI_SLOPE", "Bi'(x)", -4, 1.5, lambda x: mp.airybi(x, 1)),
+    ("AI_SLOPE_DECAY", "x^(-1/4) exp(ζ) Ai'(x), in 1 / ζ", 0, 0.875, airy_slope_decay),
+    ("AIRY_R", "the amplitude of cos(ζ - π/4) in Bi'(-x), in 1 / ζ", 0, 0.1875,
+     airy_slope_wave(0)),
+    ("AIRY_S", "ζ times that of sin(ζ - π/4), in 1 / ζ", 0, 0.1875, airy_slope_wave(1)),
+    ("FRESNEL_S", "S(x) / x³, in x⁴", 0, 5.0625,
+     of_square(of_square(lambda x: mp.fresnels(x) / x**3))),
+    ("FRESNEL_C", "C(x) / x, in x⁴", 0, 5.0625, of_square(of_square(lambda x: mp.fresnelc(x) / x))),
+    ("FRESNEL_F", "x f(x), in 1 / x²", 0, 0.5, fresnel_wave(0)),
+    ("FRESNEL_G", "x³ g(x), in 1 / x²", 0, 0.5, fresnel_wave(1)),
+]
 # fmt: on
 
 
@@ -117,9 +158,9 @@ def chebyshev(function: Function, low: float, high: float) -> list[float]:
     return [float(term) for term in terms]
 
 
-def source() -> str:
-    text = "//! Written by `scripts/fit_special_functions.py`.\n\nuse super::series::Series;\n"
-    for name, meaning, low, high, function in SERIES:
+def source(fits: list[Fit], parent: str) -> str:
+    text = f"//! Written by `scripts/fit_special_functions.py`.\n\nuse {parent}::series::Series;\n"
+    for name, meaning, low, high, function in fits:
         terms = [repr(term) for term in chebyshev(function, low, high)]
         rows = "".join(f"    {', '.join(terms[at : at + 3])},\n" for at in range(0, len(terms), 3))
         text += (
@@ -130,4 +171,5 @@ def source() -> str:
 
 
 if __name__ == "__main__":
-    TARGET.write_text(source(), encoding="utf-8")
+    (FOLDER / "scipy/coefficients.rs").write_text(source(SCIPY_SERIES, "super::super"), "utf-8")
+    (FOLDER / "coefficients.rs").write_text(source(SERIES, "super"), "utf-8")

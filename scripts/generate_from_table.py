@@ -75,6 +75,7 @@ PREFIXES = {
     "fft": "torch.fft",
     "special": "torch.special",
     "scipy_linalg": "scipy.linalg",
+    "scipy_special": "scipy.special",
     "init": "torch.nn.init",
     "nn_grad": "torch.nn.grad",
 }

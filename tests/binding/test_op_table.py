@@ -7,7 +7,8 @@ from rushlight import _native
 
 ROOT = Path(__file__).parents[2]
 NAMESPACES = (
-    "torch method property functional linalg fft special scipy_linalg init nn_grad private native"
+    "torch method property functional linalg fft special scipy_linalg scipy_special init nn_grad "
+    "private native"
 )
 OPTIONS = "alias inplace inplace_argument out factory variadic reads autocast"
 

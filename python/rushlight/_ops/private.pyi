@@ -34,6 +34,7 @@ def cbrt(input: Tensor) -> Tensor: 'The real cube root.'
 def companion(input: Tensor, basis: str = ...) -> Tensor: "A matrix whose eigenvalues are a polynomial's roots."
 def convolve(input: Tensor, other: Tensor, start: _int, count: _int) -> Tensor: '`count` elements, from `start` on, of the convolution of two vectors.'
 def count_in_bins(coordinates: Sequence[Tensor], edges: Sequence[Tensor], weights: Tensor | None, density: _bool) -> Tensor: 'A histogram over a grid, from vectors of coordinates and of edges.'
+def distances(a: Tensor, b: Tensor, metric: str, p: _float, dtype: _dtype) -> Tensor: 'The distances between the rows of two matrices, by the metric that SciPy names so.'
 def fit_columns(matrix: Tensor, values: Tensor, weights: Tensor | None, rcond: _float, covariance: _bool) -> tuple[Tensor, ...]: 'The weighted least-squares fit by the columns of a matrix; then the residuals, rank and singular values, and the unscaled covariance.'
 def interp(input: Tensor, points: Tensor, values: Tensor, left: Tensor | _complex | None, right: Tensor | _complex | None) -> Tensor: 'Linear interpolation between samples.'
 def lexsort(keys: Sequence[Tensor], dim: _int) -> Tensor: 'The order that sorts by the last key, then by the one before it, and so on.'
@@ -87,5 +88,7 @@ def rmsprop_step(params: Sequence[Tensor], grads: Sequence[Tensor], states: Sequ
 def rprop_step(params: Sequence[Tensor], grads: Sequence[Tensor], states: Sequence[Tensor], shrink: _float, growth: _float, least: _float, most: _float, maximize: _bool) -> None: 'Steps by Rprop: `step`, `prev`, `step_size`.'
 def sgd_step(params: Sequence[Tensor], grads: Sequence[Tensor], buffers: Sequence[Tensor | None], lr: _float, momentum: _float, dampening: _float, weight_decay: _float, nesterov: _bool, maximize: _bool) -> Any: 'Steps by SGD, and returns the momentum buffers, which start as `None`.'
 def signal_window(name: str, length: _int, sym: _bool, numbers: Sequence[_float] | _float, *, dtype: _dtype | None = ..., device: DeviceLike | None = ..., layout: _layout | None = ..., pin_memory: _bool | None = ..., requires_grad: _bool = ...) -> Tensor: 'A window of `torch.signal.windows`, by its name and its numbers.'
+def squareform(input: Tensor) -> Tensor: "The elements above a square matrix's diagonal, or the symmetric matrix of such a vector."
 def standard_gamma(input: Tensor, generator: Generator | Handle | None = ...) -> Tensor: 'Gamma variates of scale 1, which can be differentiated in the shapes in `input`.'
+def standardized_moment(input: Tensor, order: _int, bias: _bool, omit_nan: _bool) -> Tensor: "The skewness (`order` 3) or Pearson's kurtosis (4) along the last dimension."
 def unwrap(input: Tensor, dim: _int, period: _float, jump: _float) -> Tensor: 'Phases with their jumps shortened by whole periods.'

@@ -6,5 +6,8 @@ from rushlight import _missing
 
 if TYPE_CHECKING:
     from rushlight.scipy import linalg as linalg
+    from rushlight.scipy import spatial as spatial
+    from rushlight.scipy import special as special
+    from rushlight.scipy import stats as stats
 else:
     __getattr__ = _missing.module_getattr(__name__)

@@ -10,7 +10,7 @@ use crate::table::FAMILIES;
 
 /// Where a function may appear. `private` operations and the `native` services of the engine are
 /// for the host language's own package.
-pub const NAMESPACES: [&str; 12] = [
+pub const NAMESPACES: [&str; 13] = [
     "torch",
     "method",
     "property",
@@ -19,6 +19,7 @@ pub const NAMESPACES: [&str; 12] = [
     "fft",
     "special",
     "scipy_linalg",
+    "scipy_special",
     "init",
     "nn_grad",
     "private",

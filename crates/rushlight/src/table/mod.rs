@@ -63,6 +63,8 @@ families! {
     random,
     reductions,
     runtime,
+    #[cfg(feature = "science")]
+    science,
     sorting,
     transforms,
     special,

@@ -104,6 +104,8 @@ mod resampling;
 mod reshape;
 mod restride;
 mod sampled;
+#[cfg(feature = "science")]
+mod samples;
 mod scatter;
 mod searching;
 mod selection;

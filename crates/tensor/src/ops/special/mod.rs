@@ -9,6 +9,8 @@ mod incomplete_gamma;
 mod normal;
 mod polynomials;
 mod sampling;
+#[cfg(feature = "science")]
+mod scipy;
 mod series;
 
 pub use bessel::Bessel;
