@@ -98,7 +98,8 @@ pub(crate) fn start(
     let mut record = Some(Piece::new(gpu, 0..FAULT_BYTES)?);
 
     let mut stream = lock(&gpu.stream);
-    if !(reports_faults && std::mem::take(&mut stream.may_have_faulted)) && !pieces.is_empty() {
+    let asks_for_faults = reports_faults && std::mem::take(&mut stream.may_have_faulted);
+    if !asks_for_faults && !pieces.is_empty() {
         record.take().into_iter().for_each(|unused| gpu.staging.keep(unused.staging));
     }
     let submission = stream.submit_for_read(&gpu.context, |encoder| {
