@@ -145,6 +145,13 @@ class Tensor(TensorMethods):
 
         return place(self) == place(tensor)
 
+    def checkpoint(self, path: Any, when: Callable[[int], bool] | None = None) -> Self:
+        """As `Module.checkpoint`, for one tensor."""
+        from rushlight._files.autosave import follow
+
+        follow(self, path, when)
+        return self
+
     def share_memory_(self) -> Self:
         """Move a CPU tensor to memory that child processes can read and write too."""
         from rushlight import _sharing

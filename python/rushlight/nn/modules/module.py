@@ -87,6 +87,21 @@ class _Shortcut:
             raise AttributeError(self.name) from None
 
 
+class _UnlessMember:
+    """A method that PyTorch lacks, whose name its programs are free to give to a member."""
+
+    def __init__(self, method: Callable[..., Any]) -> None:
+        self.method = method
+
+    def __get__(self, module: Any, owner: Any = None) -> Any:
+        if module is None:
+            return self.method
+        try:
+            return Module.__getattr__(module, self.method.__name__)
+        except AttributeError:
+            return self.method.__get__(module)
+
+
 def _wrong_member(value: object, kind: str, name: str) -> TypeError:
     return TypeError(
         f"cannot assign '{type(value).__name__}' as {kind} '{name}' ({kind} or None expected)"
@@ -126,7 +141,8 @@ class Module(Calling, State):
         if not name or "." in name:
             raise KeyError(f'{kind} name can\'t be empty or contain ".", got: {name!r}')
         members = self.__dict__[registry]
-        if name not in members and hasattr(self, name):
+        is_free = isinstance(vars(Module).get(name), _UnlessMember)
+        if name not in members and not is_free and hasattr(self, name):
             raise KeyError(f"attribute '{name}' already exists")
         self._store(registry, name, value)
 
@@ -424,6 +440,14 @@ class Module(Calling, State):
 
     def compile(self, *args: Any, **kwargs: Any) -> None:
         """Do nothing: every call is fused already."""
+
+    @_UnlessMember
+    def checkpoint(self, path: Any, when: Callable[[int], bool] | None = None) -> Self:
+        """Load or create the file, and rewrite it after each step for which `when(steps)` holds."""
+        from rushlight._files.autosave import follow
+
+        follow(self, path, when)
+        return self
 
     def _get_name(self) -> str:
         return type(self).__name__
