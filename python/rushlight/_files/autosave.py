@@ -8,6 +8,7 @@ from typing import Any
 
 import rushlight as rl
 from rushlight import Tensor
+from rushlight.nn._uninitialized import is_lazy
 from rushlight.optim.optimizer import register_optimizer_step_post_hook
 
 
@@ -22,7 +23,7 @@ def _restore(owner: Any, path: str) -> None:
         raise RuntimeError(f"checkpoint: {path} does not hold exactly the keys {list(state)}")
     for key, value in state.items():
         shape = getattr(saved[key], "shape", None)
-        is_sized = isinstance(value, Tensor) and not rl.nn.parameter.is_lazy(value)
+        is_sized = isinstance(value, Tensor) and not is_lazy(value)
         if is_sized and shape != value.shape:
             raise RuntimeError(f"checkpoint: '{key}' in {path} has size {shape}, not {value.shape}")
     if isinstance(owner, Tensor):
