@@ -154,7 +154,9 @@ def _naming_damage(f: _File, is_trusted: bool) -> Iterator[None]:
     """A damaged file can trip a parser in any way. Say that it is the file."""
     try:
         yield
-    except (_Refusal, NotImplementedError, rl.OutOfMemoryError, pickle.UnpicklingError):
+    except _Refusal as refusal:
+        raise RuntimeError(*refusal.args) from None
+    except (NotImplementedError, rl.OutOfMemoryError, pickle.UnpicklingError):
         raise
     except Exception as error:
         is_users = isinstance(error, AttributeError | ImportError) and is_trusted
