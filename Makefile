@@ -13,7 +13,7 @@ export CARGO_TARGET_DIR ?= $(CACHE)/target
 export PYO3_PYTHON := $(BIN)/python
 export PYO3_BUILD_EXTENSION_MODULE := 1
 
-.PHONY: demo test generate lint build dist bench bench-gpu tools data adapter mpi
+.PHONY: demo test generate lint build dist crates check-platforms bench bench-gpu tools data adapter mpi
 .PHONY: conformance conformance-score conformance-test
 .PHONY: js js-test js-lint js-dist js-bench js-tools browser site notebook
 
@@ -45,8 +45,19 @@ generate: build
 
 dist: tools data js-dist
 	$(BUILD_SITE) --out dist/site
-	rm -f dist/*.whl
+	rm -f dist/*.whl dist/*.tar.gz
 	$(BIN)/maturin build --release --locked --interpreter $(BIN)/python --out dist
+	$(BIN)/maturin sdist --out dist
+
+# The Rust crates. Cargo checks that each builds from its archive.
+crates:
+	rm -rf dist/crates $(CARGO_TARGET_DIR)/package && mkdir -p dist/crates
+	cargo package --locked --allow-dirty --workspace \
+		$(addprefix --exclude rushlight-,gpu-tests node python wasm wire)
+	cp $(CARGO_TARGET_DIR)/package/*.crate dist/crates
+
+check-platforms: tools
+	scripts/check-platforms $(CACHE)
 
 # The notebook, as static files. make site [ARGS="--contents my-notebooks"]
 site: js data
@@ -105,13 +116,16 @@ js-test: js js-lint adapter browser data
 		RUSHLIGHT_SITE=$(CACHE)/site npm --prefix js test
 
 js-lint: js
-	scripts/wasm-cargo $(CACHE) clippy --locked --config bindings/wasm/build.toml --release \
+	scripts/cross-cargo $(CACHE) wasm32-unknown-unknown clippy --locked --release \
+		--target-dir $(CACHE)/target-wasm --config bindings/wasm/build.toml \
 		-p rushlight-wasm --no-deps -- -D warnings
 	cargo fmt --manifest-path bindings/wasm/bindgen/Cargo.toml --check
 	npm --prefix js run lint
 
+# OTHER_NODE_MODULES names a folder of native modules that were built on other platforms.
 js-dist:
 	$(MAKE) js WASM_PROFILE=dist
+	$(if $(OTHER_NODE_MODULES),cp "$(OTHER_NODE_MODULES)"/*.node js/native)
 	cp LICENSE-* js && cp docs/typescript.md js/README.md
 	mkdir -p dist && rm -f dist/*.tgz
 	cd js && npm pack --silent --pack-destination ../dist
