@@ -148,3 +148,19 @@ def test_a_gpu_checks_values_without_a_wait():
     with rl.profiler.counters() as seen:
         nn.BCELoss()(x, x), rl.multinomial(x, 1), rl.bernoulli(x), rl.normal(x, x)
     assert seen.kernels == 0
+
+
+def test_a_step_longer_than_the_plan_cache_is_soon_planned_no_more():
+    terms = rl.tensor(np.arange(60_000.0)).unbind()
+
+    def step():
+        total = rl.zeros(2, dtype=rl.float64)
+        for term in terms:
+            total = -(term - total)
+        return total[0].item()
+
+    for _ in range(4):
+        step()
+    with rl.profiler.counters() as seen:
+        assert step() == -59_999 * 30_000
+    assert seen.plans == 0

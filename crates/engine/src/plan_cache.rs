@@ -1,11 +1,12 @@
 //! Remembers the plan of each batch, with its programs, so that a loop plans only its first step.
 
+use std::hash::BuildHasher;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use rushlight_ir::{Backend, Program, Result, error};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::batch::Batch;
 use crate::plan::{self, Launch};
@@ -14,6 +15,11 @@ use crate::{counters, profile, switches};
 /// The calls that one generation of the cache may describe. A plan outlives one whole generation
 /// in which it is not used.
 const GENERATION_CALLS: usize = 40_000;
+/// How far a generation grows for a step that is too long for it, such as a deep recurrence.
+const MOST_EXTRA_CALLS: usize = 400_000;
+/// Such a step arrives in batches of at least this many calls.
+const LONG_BATCH_CALLS: usize = 1000;
+const MOST_REMEMBERED_EVICTIONS: usize = 4096;
 /// What a plan costs beyond its calls, in calls.
 const PLAN_OVERHEAD: usize = 8;
 
@@ -27,6 +33,9 @@ pub(crate) struct PlanCache {
     /// The last hit, which a loop of one flush finds again without hashing.
     latest: Option<(Arc<Batch>, Arc<Prepared>)>,
     young_calls: usize,
+    extra_calls: usize,
+    /// The hashes of long batches that were dropped. One that returns shows the cache too small.
+    evicted: FxHashSet<u64>,
 }
 
 impl PlanCache {
@@ -41,6 +50,9 @@ impl PlanCache {
         let (key, plan) = match self.old.remove_entry(batch) {
             Some(entry) => entry,
             None => {
+                if long_hash(batch).is_some_and(|hash| self.evicted.remove(&hash)) {
+                    self.extra_calls = MOST_EXTRA_CALLS.min(self.extra_calls + batch.calls.len());
+                }
                 let cached = self.young.keys().chain(self.old.keys()).map(Arc::as_ref);
                 let make = || contain_panic(|| Ok(prepare(batch, backend)));
                 (Arc::new(batch.clone()), profile::planning(batch, cached, backend, make)?)
@@ -48,15 +60,26 @@ impl PlanCache {
         };
         // A failure may pass, as when memory was short.
         if plan.iter().all(|(_, program)| program.is_ok()) {
-            if self.young_calls >= GENERATION_CALLS {
-                (self.old, self.young_calls) = (std::mem::take(&mut self.young), 0);
-                self.latest = None;
+            if self.young_calls >= GENERATION_CALLS + self.extra_calls {
+                self.start_generation();
             }
             self.young_calls += batch.calls.len() + PLAN_OVERHEAD;
             self.young.insert(key, Arc::clone(&plan));
         }
         Ok(plan)
     }
+
+    fn start_generation(&mut self) {
+        if self.evicted.len() > MOST_REMEMBERED_EVICTIONS {
+            self.evicted.clear();
+        }
+        self.evicted.extend(self.old.keys().filter_map(|batch| long_hash(batch)));
+        (self.old, self.young_calls, self.latest) = (std::mem::take(&mut self.young), 0, None);
+    }
+}
+
+fn long_hash(batch: &Batch) -> Option<u64> {
+    (batch.calls.len() >= LONG_BATCH_CALLS).then(|| FxBuildHasher.hash_one(batch))
 }
 
 fn prepare(batch: &Batch, backend: &dyn Backend) -> Arc<Prepared> {

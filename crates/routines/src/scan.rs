@@ -15,9 +15,9 @@ pub fn scan<T: Number>(combine: Combine, x: Operand<T>, y: Operand<T>) -> Result
     let distance = |dim: usize| layout.strides[dim].unsigned_abs();
     let across = (0..last).filter(|&dim| layout.shape[dim] > 1).min_by_key(|&dim| distance(dim));
     let [lines, length] = x.lines(across, 0).shape();
-    // A few lines at once hide the latency of each step; more would thrash the cache.
-    let abreast =
-        if across.is_some_and(|dim| distance(dim) < distance(last)) { ABREAST } else { 4 };
+    // Lines that lie far apart would share the cache's sets, which costs more than it hides.
+    let are_close = across.is_some_and(|dim| distance(dim) < distance(last).max(16));
+    let abreast = if are_close { ABREAST } else { 1 };
     let bundles = lines.div_ceil(abreast);
     let cost = lines.min(abreast) * length * SCALAR_COST;
     tasks::share(layout.numel() / (lines * length) * bundles, cost, &|items| {
@@ -56,15 +56,12 @@ fn scan_lines<T: Number>(
         }
     };
     let mut total = x.get(0, 0).widen();
-    match x.rows() {
-        1 => {
-            y.set(0, 0, x.get(0, 0));
-            for at in 1..x.cols() {
-                total = combine(total, x.get(0, at).widen());
-                y.set(0, at, T::narrow(total));
-            }
-        }
-        lines @ ..=4 => advance(&mut [total; 4][..lines]),
-        lines => advance(&mut [total; ABREAST][..lines]),
+    if x.rows() > 1 {
+        return advance(&mut [total; ABREAST][..x.rows()]);
+    }
+    y.set(0, 0, x.get(0, 0));
+    for at in 1..x.cols() {
+        total = combine(total, x.get(0, at).widen());
+        y.set(0, at, T::narrow(total));
     }
 }

@@ -14,6 +14,32 @@ struct Dim {
     strides: [isize; 3],
 }
 
+impl Dim {
+    fn moved(self, offsets: [isize; 3], steps: isize) -> [isize; 3] {
+        [0, 1, 2].map(|operand| offsets[operand] + steps * self.strides[operand])
+    }
+}
+
+/// The shifts that one thread serves: every `parts`-th stretch of the target, from `own` on.
+#[derive(Clone, Copy)]
+struct Share {
+    own: usize,
+    /// A power of two.
+    parts: usize,
+}
+
+impl Share {
+    const ALL: Self = Self { own: 0, parts: 1 };
+    const STRETCH_BITS: u32 = 10;
+    /// Each thread reads every shift, so more would gain little.
+    const MOST_PARTS: usize = 8;
+
+    #[inline]
+    fn holds(self, shift: i64) -> bool {
+        (shift >> Self::STRETCH_BITS) as usize & (self.parts - 1) == self.own
+    }
+}
+
 pub struct Scatter<'a, T> {
     source: Operand<'a, T>,
     shifts: Operand<'a, i64>,
@@ -54,37 +80,43 @@ impl<'a, T: Copy + Send + Sync> Scatter<'a, T> {
             size: layouts[0].shape[dim],
             strides: layouts.map(|layout| layout.strides[dim]),
         });
-        for_each_run(&merge(dims), &|[from, shift, to], Dim { size, strides }| {
-            // SAFETY: the run lies within the operands, its shifted places within the target, and
-            // no other thread's runs meet it.
-            unsafe {
-                let (source, shifts) =
-                    (self.source.start().offset(from), self.shifts.start().offset(shift));
-                let target = self.target.start().wrapping_offset(to);
-                if strides == [1, 0, 1] {
-                    let target = std::slice::from_raw_parts_mut(
-                        target.wrapping_offset(*shifts as isize),
-                        size,
-                    );
-                    for (old, &new) in
-                        target.iter_mut().zip(std::slice::from_raw_parts(source, size))
-                    {
-                        *old = combine(*old, new);
+        for_each_plane(&merge(dims), &|origin, [runs, Dim { size, strides }], share| {
+            for run in 0..runs.size as isize {
+                let [from, shift, to] = runs.moved(origin, run);
+                // SAFETY: the run lies within the operands, its shifted places within the target, and
+                // no other thread's runs meet it.
+                unsafe {
+                    let (source, shifts) =
+                        (self.source.start().offset(from), self.shifts.start().offset(shift));
+                    let target = self.target.start().wrapping_offset(to);
+                    if !share.holds(*shifts) {
+                        continue;
                     }
-                    return;
-                }
-                for at in 0..size as isize {
-                    let place = target.wrapping_offset(
-                        at * strides[2] + *shifts.offset(at * strides[1]) as isize,
-                    );
-                    *place = combine(*place, *source.offset(at * strides[0]));
+                    if strides == [1, 0, 1] {
+                        let target = std::slice::from_raw_parts_mut(
+                            target.wrapping_offset(*shifts as isize),
+                            size,
+                        );
+                        for (old, &new) in
+                            target.iter_mut().zip(std::slice::from_raw_parts(source, size))
+                        {
+                            *old = combine(*old, new);
+                        }
+                        continue;
+                    }
+                    for at in 0..size as isize {
+                        let place = target.wrapping_offset(
+                            at * strides[2] + *shifts.offset(at * strides[1]) as isize,
+                        );
+                        *place = combine(*place, *source.offset(at * strides[0]));
+                    }
                 }
             }
         })
     }
 }
 
-/// Drops dimensions of size 1 and joins neighbours that step as one. At least one is left.
+/// Drops dimensions of size 1 and joins neighbours that step as one. At least two are left.
 fn merge(dims: impl Iterator<Item = Dim>) -> SmallVec<[Dim; 5]> {
     let mut merged = SmallVec::<[Dim; 5]>::new();
     for dim in dims.filter(|dim| dim.size > 1) {
@@ -97,47 +129,47 @@ fn merge(dims: impl Iterator<Item = Dim>) -> SmallVec<[Dim; 5]> {
             _ => merged.push(dim),
         }
     }
-    if merged.is_empty() {
-        merged.push(Dim { size: 1, strides: [0; 3] });
+    while merged.len() < 2 {
+        merged.insert(0, Dim { size: 1, strides: [0; 3] });
     }
     merged
 }
 
-type Visit<'a> = dyn Fn([isize; 3], Dim) + Sync + 'a;
+type Visit<'a> = dyn Fn([isize; 3], [Dim; 2], Share) + Sync + 'a;
 
-/// Visits the runs along the last dimension, with their offsets. Threads share a dimension along
-/// which the target moves, so points that meet stay on one thread, in row-major order.
-fn for_each_run(dims: &[Dim], visit: &Visit) -> Result<()> {
+/// Visits the planes of the last two dimensions, with their offsets. Threads share a dimension along
+/// which the target moves, or else the shifts of whole runs, so points that meet stay on one thread,
+/// in row-major order.
+fn for_each_plane(dims: &[Dim], visit: &Visit) -> Result<()> {
     // Threads keep off each other's cache lines.
     let pieces = |dim: &Dim| dim.size.min(dim.size * dim.strides[2].unsigned_abs() / 128);
+    let cost = dims.iter().fold(SCALAR_COST / 4, |cost, dim| cost.saturating_mul(dim.size));
     let Some(shared) = dims.iter().position(|dim| pieces(dim) > 1) else {
-        walk(dims, [0; 3], visit);
+        let moves_runs = matches!(dims, [.., Dim { size: 32.., strides: [_, 0, _] }]);
+        let threads = if moves_runs { tasks::count_for(cost, 1) } else { 1 };
+        let parts = 1 << threads.min(Share::MOST_PARTS).ilog2();
+        rushlight_threads::for_each(parts, &|own| walk(dims, [0; 3], Share { own, parts }, visit));
         return Ok(());
     };
-    let cost = dims.iter().fold(SCALAR_COST / 4, |cost, dim| cost.saturating_mul(dim.size));
     let parts = pieces(&dims[shared]).min(tasks::count_for(cost, 1));
     tasks::share(parts, cost.div_ceil(parts), &|indices| {
         for index in indices {
             let (own, mut dims) =
                 (part(dims[shared].size, parts, index, 1), SmallVec::<[Dim; 5]>::from_slice(dims));
             dims[shared].size = own.len();
-            walk(&dims, dims[shared].strides.map(|stride| stride * own.start as isize), visit);
+            walk(&dims, dims[shared].moved([0; 3], own.start as isize), Share::ALL, visit);
         }
         Ok(())
     })
 }
 
-fn walk(dims: &[Dim], offsets: [isize; 3], visit: &Visit) {
+fn walk(dims: &[Dim], offsets: [isize; 3], share: Share, visit: &Visit) {
     match dims {
         [] => {}
-        [run] => visit(offsets, *run),
+        &[runs, run] => visit(offsets, [runs, run], share),
         [outer, inner @ ..] => {
             for at in 0..outer.size as isize {
-                walk(
-                    inner,
-                    [0, 1, 2].map(|operand| offsets[operand] + at * outer.strides[operand]),
-                    visit,
-                );
+                walk(inner, outer.moved(offsets, at), share, visit);
             }
         }
     }

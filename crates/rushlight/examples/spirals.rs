@@ -20,9 +20,9 @@ fn main() -> Result<()> {
         parameters.extend([weight.with_grad()?, Tensor::randn([pair[1]], device)?.with_grad()?]);
     }
     let predict = || {
-        let hidden = parameters.chunks(2).try_fold(points.clone(), |x, layer| {
-            x.linear(&layer[0], Some(&layer[1]))?.tanh()
-        })?;
+        let hidden = parameters
+            .chunks(2)
+            .try_fold(points.clone(), |x, layer| x.linear(&layer[0], Some(&layer[1]))?.tanh())?;
         hidden.add(1)?.div(2)
     };
 

@@ -292,7 +292,7 @@ impl Lowering<'_> {
             }
             Instr::Compare(op, x, _) => self.map(binary::compare(isa, op, type_of(x)), id),
             Instr::Select(..) => self.map(binary::select(isa, ty), id),
-            Instr::CheckIndex { wrap, .. } => self.map(binary::check_index(wrap), id),
+            Instr::CheckIndex { wrap, .. } => self.map(binary::check_index(isa, wrap), id),
             // The pass before this section folded it.
             Instr::Reduce(..) if self.values[id].node.is_some() => self.splatted(self.node(id)),
             Instr::Reduce(op, x) => {

@@ -162,10 +162,16 @@ impl Tiling {
     }
 }
 
-/// Whether most accesses are more nearly contiguous across rows than along them.
+/// Whether rows are too short to fill vectors, or most accesses are more nearly contiguous across
+/// rows than along them.
 fn folds_down_columns(kernel: &Kernel) -> bool {
     if kernel.outer_rank == 0 || kernel.outer_rank == kernel.shape.len() {
         return false;
+    }
+    if let ([.., (16..)], [.., ..=4]) = kernel.shape.split_at(kernel.outer_rank)
+        && kernel.row_length() <= 16
+    {
+        return true;
     }
     let votes = kernel.accesses.iter().map(|access| {
         let across = access.strides[kernel.outer_rank - 1].abs();

@@ -2,7 +2,7 @@
 
 use rushlight_ir::{BinaryOp, Check, CompareOp, Fault, Ty};
 
-use super::{Loop, lane_size};
+use super::{Loop, Operands, lane_size};
 use crate::isa::Isa;
 use crate::math::{circular, logarithm};
 
@@ -168,25 +168,35 @@ pub fn select(isa: Isa, ty: Ty) -> Loop {
 }
 
 /// The loop for [`rushlight_ir::Instr::CheckIndex`].
-pub fn check_index(wrap: bool) -> Loop {
-    #[inline(always)]
-    fn checked(place: i64, index: i64, limit: i64, fault: &mut Option<Fault>) -> i64 {
-        if (0..limit & Check::SIZE_MASK).contains(&place) {
-            return place;
-        }
-        fault.get_or_insert(Fault::FailedCheck { index, limit });
-        0
+pub fn check_index(isa: Isa, wrap: bool) -> Loop {
+    macro_rules! checking {
+        ($wraps:expr) => {
+            versions!(isa, i64, |out: *mut u8,
+                                 count: usize,
+                                 operands: Operands,
+                                 fault: &mut Option<Fault>| {
+                let mut operands = operands;
+                let (mut indices, mut limits) = (operands.next(0, W), operands.next(0, W));
+                for first in (0..count).step_by(W) {
+                    let (index, limit): ([i64; W], [i64; W]) = (indices.read(), limits.read());
+                    let (mut places, mut is_stray) = ([0; W], [false; W]);
+                    for lane in 0..W {
+                        let size = limit[lane] & Check::SIZE_MASK;
+                        let shift = if $wraps && index[lane] < 0 { size } else { 0 };
+                        let place = index[lane].wrapping_add(shift);
+                        is_stray[lane] = place as u64 >= size as u64;
+                        places[lane] = if is_stray[lane] { 0 } else { place };
+                    }
+                    if is_stray != [false; W]
+                        && let Some(lane) = (0..W.min(count - first)).find(|&lane| is_stray[lane])
+                    {
+                        let (index, limit) = (index[lane], limit[lane]);
+                        fault.get_or_insert(Fault::FailedCheck { index, limit });
+                    }
+                    out.cast::<i64>().add(first).cast::<[i64; W]>().write_unaligned(places);
+                }
+            })
+        };
     }
-    if wrap {
-        each!(fault, |index: i64, limit: i64| -> i64 {
-            checked(
-                index.wrapping_add(limit & Check::SIZE_MASK & (index >> 63)),
-                index,
-                limit,
-                fault,
-            )
-        })
-    } else {
-        each!(fault, |index: i64, limit: i64| -> i64 { checked(index, index, limit, fault) })
-    }
+    Loop::Exact(if wrap { checking!(true) } else { checking!(false) })
 }

@@ -1,6 +1,6 @@
 //! Loops that move elements without looking at them: strided copies, gathers and broadcasts.
 
-use super::{LANES, Loop, Operands, transpose};
+use super::{LANES, Loop, Operands, interleave, transpose};
 use crate::isa::Isa;
 
 /// Runs of elements: how many in a run and how many runs, with the strides of each on both sides.
@@ -42,6 +42,10 @@ macro_rules! sized {
 pub fn plane(isa: Isa, size: usize) -> CopyFn {
     sized!(size, T => versions!(isa, T, |to: *mut u8, from: *const u8, plane: &Plane| {
         let (to, from, [length, runs]) = (to.cast::<T>(), from.cast::<T>(), plane.counts);
+        // The baseline has too few shuffles to repay the code, which a browser must download.
+        if FMA && interleave::try_copy(to, from, plane) {
+            return;
+        }
         match (plane.to, plane.from) {
             ([1, _], [0 | 1, _]) if length >= 32 => copy_runs::<T, 32>(to, from, plane),
             ([1, _], [0 | 1, _]) if length >= 8 => copy_runs::<T, 8>(to, from, plane),
@@ -51,7 +55,7 @@ pub fn plane(isa: Isa, size: usize) -> CopyFn {
             {
                 transpose::plane::<FMA>(to.cast(), from.cast(), plane)
             }
-            ([1, _], [2, _]) if length >= 16 => copy_alternate(to, from, plane),
+            ([1, _], [2, _]) if length >= 16 => interleave::pick::<T, 2>(to, from, plane),
             _ => copy_elements(to, from, plane),
         }
     }))
@@ -77,20 +81,6 @@ unsafe fn copy_runs<T: Copy, const W: usize>(to: *mut T, from: *const T, plane: 
                     let lanes = from.add(at).cast::<[T; W]>().read_unaligned();
                     to.add(at).cast::<[T; W]>().write_unaligned(lanes);
                 }
-            }
-        }
-    }
-}
-
-/// Copies every other element, as the parts of complex numbers and windows of two ask.
-#[inline(always)]
-unsafe fn copy_alternate<T: Copy>(to: *mut T, from: *const T, plane: &Plane) {
-    for run in 0..plane.counts[1] as isize {
-        // SAFETY: these are the elements of the caller's plane.
-        unsafe {
-            let (to, from) = (to.offset(run * plane.to[1]), from.offset(run * plane.from[1]));
-            for index in 0..plane.counts[0] {
-                *to.add(index) = *from.add(2 * index);
             }
         }
     }

@@ -108,6 +108,7 @@ pub mod chain;
 pub mod convert;
 pub mod copy;
 pub mod fold;
+mod interleave;
 pub mod random;
 mod transpose;
 pub mod unary;
@@ -137,7 +138,7 @@ pub type ExactFn = unsafe fn(*mut u8, usize, Operands, &mut Option<Fault>);
 pub enum Loop {
     /// May read and write up to the next multiple of [`LANES`].
     Lanes(LanesFn),
-    /// Touches just `count` values.
+    /// Takes just `count` values to be real, so that what lies past them raises no fault.
     Exact(ExactFn),
 }
 

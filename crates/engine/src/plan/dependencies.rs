@@ -12,7 +12,7 @@ const MAX_UNIFORM_COST: usize = 6;
 type Nodes = SmallVec<[NodeId; 4]>;
 
 /// How a node relates to the others.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(super) struct Links {
     /// The nodes that it must follow: read after write, write after read, write after write.
     pub after: Nodes,
@@ -37,7 +37,7 @@ impl Flow {
 }
 
 /// The uses of one storage that no later write has covered, oldest first.
-#[derive(Clone, Default)]
+#[derive(Default)]
 struct History<'a> {
     writes: SmallVec<[(NodeId, &'a Place); 1]>,
     reads: SmallVec<[(NodeId, &'a Place); 2]>,
@@ -74,9 +74,14 @@ fn escaping<'a>(histories: &'a [History], slots: &'a [Slot]) -> impl Iterator<It
     held.flat_map(|(history, _)| history.writes.iter().map(|&(node, _)| node))
 }
 
+/// As `vec!`, without the slow clones of empty small vectors.
+fn defaults<T: Default>(count: usize) -> Vec<T> {
+    std::iter::repeat_with(T::default).take(count).collect()
+}
+
 pub(super) fn analyse(nodes: &[Node], slots: &[Slot]) -> Flow {
-    let mut links = vec![Links::default(); nodes.len()];
-    let mut histories = vec![History::default(); slots.len()];
+    let mut links = defaults::<Links>(nodes.len());
+    let mut histories = defaults::<History>(slots.len());
     for (id, node) in nodes.iter().enumerate().filter(|(_, node)| !node.is_dead) {
         links[id].producers.resize(node.inputs.len() + 1, None);
         for (position, read) in node.reads() {
@@ -111,8 +116,8 @@ pub(super) fn analyse(nodes: &[Node], slots: &[Slot]) -> Flow {
 /// Replaces reads of fills, and of arithmetic on fills, by their formula; then marks as dead what
 /// nothing can observe.
 pub(super) fn remove_dead_work(nodes: &mut [Node], slots: &[Slot]) {
-    let mut histories = vec![History::default(); slots.len()];
-    let mut sources = vec![Nodes::new(); nodes.len()];
+    let mut histories = defaults::<History>(slots.len());
+    let mut sources = defaults::<Nodes>(nodes.len());
     let mut uniform_cost = vec![None; nodes.len()];
     let mut replacements = Vec::new();
     for (id, node) in nodes.iter().enumerate() {

@@ -112,6 +112,9 @@ pub(super) fn rearrange(axes: &mut Axes, order: &[usize], mut walks: SmallVec<[&
             fastest.push(old);
         }
     }
+    if merged.len() == axes.len() && order.is_sorted() {
+        return;
+    }
     for strides in &mut walks {
         **strides = fastest.iter().map(|&old| strides[old]).collect();
     }

@@ -1,8 +1,8 @@
 //! Writes a group as a step: a routine call, or a kernel in which temporaries are plain values.
 
 use rushlight_ir::{
-    Access, BinaryOp, DType, Footprint, Instr, Kernel, ReduceOp, RoutineCall, Step, Store, Ty,
-    UnaryOp, ValueId, View,
+    Access, BinaryOp, DType, Footprint, Instr, Kernel, ReduceOp, RoutineCall, Step, Store, Strides,
+    Ty, UnaryOp, ValueId, View,
 };
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -115,7 +115,8 @@ impl<'g> Builder<'g, '_, '_> {
     fn access(&mut self, touch: &Touch) -> usize {
         let buffer = touch.place.map_or(0, |place| self.buffers.bind(place, touch.is_write));
         let (_, dtype, offset, strides) = location(touch);
-        self.state.kernel.accesses.push(Access { buffer, dtype, offset, strides: strides.into() });
+        let strides = Strides::from_slice(strides);
+        self.state.kernel.accesses.push(Access { buffer, dtype, offset, strides });
         self.state.kernel.accesses.len() - 1
     }
 

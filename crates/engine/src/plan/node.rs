@@ -1,6 +1,6 @@
 //! The calls of a batch, unpacked, with every operand of a primitive laid over one grid.
 
-use rushlight_ir::{DType, Footprint, Layout, Routine, Strides, View};
+use rushlight_ir::{DType, Footprint, Layout, Routine, Shape, Strides, View};
 use smallvec::SmallVec;
 
 use crate::Primitive;
@@ -64,7 +64,7 @@ fn spread(layout: &Layout, shape: &[usize]) -> Layout {
     for (spread, (size, stride)) in strides.iter_mut().rev().zip(layout.dims().rev()) {
         *spread = if size == 1 { 0 } else { stride };
     }
-    Layout { shape: shape.into(), strides, offset: layout.offset }
+    Layout { shape: Shape::from_slice(shape), strides, offset: layout.offset }
 }
 
 pub(super) fn decode(batch: &Batch) -> Vec<Node> {
@@ -90,8 +90,8 @@ pub(super) fn decode(batch: &Batch) -> Vec<Node> {
             Action::Routine(Routine::Scatter(_)) => (None, Some(2)),
             Action::Routine(_) => (None, None),
         };
-        let mut node =
-            Node { action, inputs: Vec::new(), outputs: SmallVec::new(), is_dead: false };
+        let inputs = Vec::with_capacity(call.inputs.into());
+        let mut node = Node { action, inputs, outputs: SmallVec::new(), is_dead: false };
         for (position, (operand, layout)) in own.iter().enumerate() {
             let layout =
                 grid.map_or_else(|| layout.clone(), |(_, grid)| spread(layout, &grid.shape));
