@@ -39,3 +39,9 @@ def test_the_demo_learns_saves_and_draws(tmp_path):
     assert done.returncode == 0, done.stderr
     assert float(re.search(r"reloaded model: ([\d.]+)%", done.stdout)[1]) > 75
     assert (tmp_path / "predictions.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_shortest_example_learns():
+    command = [sys.executable, "-m", "rushlight", ROOT / "examples" / "spirals.py"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert float(re.search(r"accuracy ([\d.]+)%", done.stdout)[1]) > 95, done.stderr

@@ -43,6 +43,11 @@ def set_stance(stance: str = "default", **options: Any) -> Iterator[None]:
     yield
 
 
+def list_backends(exclude_tags: tuple[str, ...] = ()) -> list[str]:
+    """PyTorch's usual names. `compile` takes any, and does the same for all."""
+    return ["cudagraphs", "inductor"]
+
+
 def is_compiling() -> bool:
     return False
 

@@ -106,3 +106,16 @@ def test_a_missing_name_says_that_rushlight_lacks_it():
             _ = module.no_such_thing
     with pytest.raises(AttributeError, match="Rushlight lacks Tensor.int_repr"):
         rl.ones(1).int_repr(None)
+
+
+def test_autocast_can_be_switched_without_a_block():
+    x = rl.ones(2, 2)
+    try:
+        rl.set_autocast_dtype("cpu", rl.float16)
+        assert (x @ x).dtype is rl.float32
+        rl.set_autocast_enabled("cpu", True)
+        assert (x @ x).dtype is rl.float16
+    finally:
+        rl.set_autocast_cpu_enabled(False)
+        rl.set_autocast_cpu_dtype(rl.bfloat16)
+    assert (x @ x).dtype is rl.float32 and rl.get_autocast_dtype("cpu") is rl.bfloat16

@@ -1,6 +1,7 @@
 """Regions in which products run in half precision."""
 
 import functools
+import threading
 import warnings
 from collections.abc import Callable
 from typing import Any, Self, TypeVar, cast
@@ -9,6 +10,8 @@ import rushlight as rl
 from rushlight import Tensor, _native, _tree
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+# By region, the dtype that this thread set for when autocast is next switched on.
+_chosen = threading.local()
 
 
 def _region(device_type: str) -> str | None:
@@ -28,9 +31,34 @@ def is_autocast_enabled(device_type: str = "cuda") -> bool:
 
 def get_autocast_dtype(device_type: str) -> rl.dtype:
     region = _region(device_type)
-    return (region and _native.autocast_dtype(region)) or (
-        rl.bfloat16 if region == "cpu" else rl.float16
-    )
+    usual = vars(_chosen).get(region or "", rl.bfloat16 if region == "cpu" else rl.float16)
+    return (region and _native.autocast_dtype(region)) or usual
+
+
+def set_autocast_enabled(device_type: str | bool, enabled: bool | None = None) -> None:
+    """Switch autocast without a block. One argument alone is the switch for `"cuda"`."""
+    if isinstance(device_type, bool):
+        device_type, enabled = "cuda", device_type
+    if region := _region(device_type):
+        _native.set_autocast_dtype(region, get_autocast_dtype(device_type) if enabled else None)
+
+
+def set_autocast_dtype(device_type: str, dtype: rl.dtype) -> None:
+    if dtype not in (rl.float16, rl.bfloat16):
+        raise NotImplementedError(f"set_autocast_dtype: Rushlight cannot autocast to {dtype}")
+    if is_autocast_enabled(device_type):
+        _native.set_autocast_dtype(_region(device_type) or "", dtype)
+    else:
+        vars(_chosen)[_region(device_type) or ""] = dtype
+
+
+set_autocast_cpu_enabled = functools.partial(set_autocast_enabled, "cpu")
+set_autocast_cpu_dtype = functools.partial(set_autocast_dtype, "cpu")
+set_autocast_gpu_dtype = functools.partial(set_autocast_dtype, "cuda")
+
+
+def set_autocast_cache_enabled(enabled: bool) -> None:
+    """Return at once: no cast of a weight is kept, which changes no result."""
 
 
 def is_autocast_available(device_type: str) -> bool:

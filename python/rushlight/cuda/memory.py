@@ -6,14 +6,19 @@ from rushlight.cuda._devices import device_count, gpu, is_available
 
 __all__ = [
     "empty_cache",
+    "ipc_collect",
     "max_memory_allocated",
+    "max_memory_cached",
     "max_memory_reserved",
     "mem_get_info",
     "memory_allocated",
+    "memory_cached",
     "memory_reserved",
     "memory_stats",
     "memory_summary",
+    "reset_accumulated_memory_stats",
     "reset_max_memory_allocated",
+    "reset_max_memory_cached",
     "reset_peak_memory_stats",
 ]
 
@@ -55,7 +60,16 @@ def reset_peak_memory_stats(device: DeviceLike | None = None) -> None:
     _native.reset_peak_bytes()
 
 
-reset_max_memory_allocated = reset_peak_memory_stats
+reset_max_memory_allocated = reset_max_memory_cached = reset_peak_memory_stats
+memory_cached, max_memory_cached = memory_reserved, max_memory_reserved
+
+
+def reset_accumulated_memory_stats(device: DeviceLike | None = None) -> None:
+    """Return at once: `memory_stats` has no running totals."""
+
+
+def ipc_collect() -> None:
+    """Return at once: no GPU memory is shared with other processes."""
 
 
 def memory_stats(device: DeviceLike | None = None) -> dict[str, int]:

@@ -50,6 +50,10 @@ CASES = [
     "y.detach(), m.inv(y), m.log_abs_det_jacobian(x, m(x)), list(m.forward_shape(x.shape))",
     "a = f(7, 2) @ f(2, 5); u, s, v = torch.svd_lowrank(a, 2); tolerance(1e-4, 1e-4); u * s @ v.T",
     "tolerance(1e-4, 1e-4); torch.pca_lowrank(g(3, 6), 2)[1]",
+    "torch.binary_cross_entropy_with_logits(g(4), f(4, low=0, high=1), f(4), f(4), 0)",
+    "y = t([1.0, -1.0]); torch.cosine_embedding_loss(g(2, 3), g(2, 3), y, 0.1, 2), "
+    "torch.hinge_embedding_loss(g(2), y), torch.margin_ranking_loss(g(2), g(2), y, 3.0, 0)",
+    "torch.kl_div(g(4), f(4), 2, log_target=True), torch.triplet_margin_loss(*g(3, 2, 4), 5.0)",
 ]
 ERRORS = """
 x = f(4); torch.cat([x, x], out=x)

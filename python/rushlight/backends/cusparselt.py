@@ -1,0 +1,5 @@
+"""cuSPARSELt, which Rushlight does not use."""
+
+
+def is_available() -> bool:
+    return False

@@ -1,0 +1,5 @@
+"""NNPACK, which Rushlight does not use."""
+
+
+def is_available() -> bool:
+    return False
