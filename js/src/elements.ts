@@ -4,7 +4,7 @@ import { Complex, type DType, type Nested, type Scalar, type TypedArray } from "
 
 type ArrayClass = new (buffer: ArrayBuffer) => TypedArray;
 
-/** Halves have no array that every runtime knows, and complex numbers lie as pairs. */
+/** Narrow floats have no array that every runtime knows, and complex numbers lie as pairs. */
 const ARRAY_CLASSES: Record<DType, ArrayClass> = {
   bool: Uint8Array,
   uint8: Uint8Array,
@@ -15,6 +15,8 @@ const ARRAY_CLASSES: Record<DType, ArrayClass> = {
   int32: Int32Array,
   uint64: BigUint64Array,
   int64: BigInt64Array,
+  float8_e4m3fn: Float32Array,
+  float8_e5m2: Float32Array,
   float16: Float32Array,
   bfloat16: Float32Array,
   float32: Float32Array,
@@ -40,11 +42,11 @@ export function bytesOf(view: ArrayBufferView | ArrayBuffer): Uint8Array {
   return new Uint8Array(view.buffer, view.byteOffset, view.byteLength);
 }
 
-export function isHalf(dtype: DType): boolean {
-  return dtype === "float16" || dtype === "bfloat16";
+export function isNarrowFloat(dtype: DType): boolean {
+  return dtype.endsWith("float16") || dtype.startsWith("float8");
 }
 
-/** Halves must have been widened to float32. */
+/** Narrow floats must have been widened to float32. */
 export function arrayOf(bytes: Uint8Array<ArrayBuffer>, dtype: DType): TypedArray {
   return new ARRAY_CLASSES[dtype](bytes.buffer);
 }

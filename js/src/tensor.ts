@@ -10,7 +10,7 @@ import { noGrad } from "./autograd/modes.js";
 import { backwardAsync } from "./autograd/waiting.js";
 import { autosave, type SaveWhen } from "./autosave.js";
 import { tensor } from "./creation.js";
-import { arrayOf, isHalf, nested } from "./elements.js";
+import { arrayOf, isNarrowFloat, nested } from "./elements.js";
 import { bind, NotReadyError } from "./engine/call.js";
 import { classes } from "./engine/reply.js";
 import { Resource } from "./engine/resource.js";
@@ -53,7 +53,7 @@ function withItems<Result>(items: readonly Index[], action: (items: unknown[]) =
 }
 
 function readWidened<Result>(source: Tensor, read: (source: Tensor) => Result): Result {
-  return isHalf(source.dtype) ? tidy(() => read(source.detach().float())) : read(source);
+  return isNarrowFloat(source.dtype) ? tidy(() => read(source.detach().float())) : read(source);
 }
 
 /** An array of numbers on a device, with PyTorch's operations, views, in-place writes and gradients. */

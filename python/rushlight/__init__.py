@@ -24,6 +24,8 @@ from rushlight._exchange import from_numpy as from_numpy
 from rushlight._exchange import to_dlpack as to_dlpack
 from rushlight._legacy import *  # noqa: F403
 from rushlight._ops.torch import *  # noqa: F403
+from rushlight._ops.torch import _int_mm as _int_mm
+from rushlight._ops.torch import _scaled_mm as _scaled_mm
 from rushlight._settings import *  # noqa: F403
 from rushlight._size import Size as Size
 from rushlight._size import broadcast_shapes as broadcast_shapes

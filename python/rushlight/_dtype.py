@@ -102,6 +102,8 @@ float32: dtype = _dtype("float32", 4)
 float64: dtype = _dtype("float64", 8)
 complex64: dtype = _dtype("complex64", 8)
 complex128: dtype = _dtype("complex128", 16)
+float8_e4m3fn: dtype = _dtype("float8_e4m3fn", 1)
+float8_e5m2: dtype = _dtype("float8_e5m2", 1)
 # In the order of the engine's `DType::ALL`.
 DTYPES: tuple[dtype, ...] = tuple(_CONSTANTS.values())
 
@@ -109,17 +111,19 @@ _USABLE = frozenset(DTYPES)
 # How the older class names, such as `FloatTensor` and `LongStorage`, spell each dtype.
 _STEMS = (
     "Bool Byte Char UInt16 Short UInt32 Int UInt64 Long "
-    "Half BFloat16 Float Double ComplexFloat ComplexDouble"
+    "Half BFloat16 Float Double ComplexFloat ComplexDouble Float8_e4m3fn Float8_e5m2"
 )
 STEMS = dict(zip(DTYPES, _STEMS.split(), strict=True))
+
+# NumPy and JavaScript have no arrays of these.
+UNCOMMON_FLOATS = (bfloat16, float8_e4m3fn, float8_e5m2)
 
 short, int, long = int16, int32, int64
 half, float, double = float16, float32, float64
 cfloat, cdouble = complex64, complex128
 
 # Libraries keep these in tables and compare with them. An operation that is given one raises.
-float8_e4m3fn, float8_e4m3fnuz = _dtype("float8_e4m3fn", 1), _dtype("float8_e4m3fnuz", 1)
-float8_e5m2, float8_e5m2fnuz = _dtype("float8_e5m2", 1), _dtype("float8_e5m2fnuz", 1)
+float8_e4m3fnuz, float8_e5m2fnuz = _dtype("float8_e4m3fnuz", 1), _dtype("float8_e5m2fnuz", 1)
 float8_e8m0fnu = _dtype("float8_e8m0fnu", 1)
 complex32 = chalf = _dtype("complex32", 4)
 qint8, quint8, qint32 = _dtype("qint8", 1), _dtype("quint8", 1), _dtype("qint32", 4)

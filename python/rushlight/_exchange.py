@@ -17,7 +17,7 @@ _DLPACK_CPU, _DLPACK_CUDA, _DLPACK_WEBGPU = 1, 2, 15
 _CODES = {
     dtype: f"{dtype._name[0]}{dtype.itemsize}"
     for dtype in _dtype.DTYPES
-    if dtype is not _dtype.bfloat16
+    if dtype not in _dtype.UNCOMMON_FLOATS
 }
 _DTYPES = {code: dtype for dtype, code in _CODES.items()}
 

@@ -248,11 +248,11 @@ def _storage_class(stem: str, dtype: _dtype.dtype) -> type[TypedStorage]:
     return type(f"{stem}Storage", (TypedStorage,), {"dtype": dtype, "__module__": "torch"})
 
 
-# `FloatStorage` and its kin, by dtype. The wider unsigned integers have none.
+# `FloatStorage` and its kin, by dtype. The wider unsigned integers and the 8-bit floats have none.
 CLASSES = {
     dtype: _storage_class(stem, dtype)
     for dtype, stem in _dtype.STEMS.items()
-    if not stem.startswith("UInt")
+    if not stem.startswith(("UInt", "Float8"))
 }
 globals().update({kind.__name__: kind for kind in CLASSES.values()})
 Storage = CLASSES[_dtype.float32]

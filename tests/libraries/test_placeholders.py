@@ -24,8 +24,8 @@ def test_each_can_be_annotated_and_subclassed_but_raises_by_name_when_used(path)
 @pytest.mark.parametrize(
     "use",
     [
-        lambda: rl.ones(1).to(rl.float8_e4m3fn),
-        lambda: rl.tensor([1.0], dtype=rl.float8_e5m2),
+        lambda: rl.ones(1).to(rl.float8_e4m3fnuz),
+        lambda: rl.tensor([1.0], dtype=rl.float8_e5m2fnuz),
         lambda: rl.zeros(1, layout=rl.sparse_coo),
     ],
 )

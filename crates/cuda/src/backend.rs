@@ -152,7 +152,9 @@ impl Backend for Cuda {
         let (card, own) = (&self.0, || self.0.own_kernels(step, buffer_bytes));
         let Step::Routine(call) = step else { return Ok(own()) };
         Ok(match call.routine {
-            Routine::Matmul(precision) => blas::prepare(card, call, precision).or_else(own),
+            Routine::Matmul(_) | Routine::IntMatmul | Routine::ScaledMatmul { .. } => {
+                blas::prepare(card, call).or_else(own)
+            }
             Routine::Conv { .. } => convolution::prepare(card, call).or_else(own),
             Routine::Fft(options) => {
                 fourier::prepare(card, call, options, buffer_bytes).or_else(own)

@@ -17,6 +17,15 @@ pub fn push(primitive: Primitive, working: DType, inputs: &[Input], output: Regi
     if output.storage.device() == Device::Meta || numel == 0 {
         return Ok(());
     }
+    if working == DType::F8E5M2
+        && let (Primitive::Copy | Primitive::Gather, Input::Region(source)) = (primitive, inputs[0])
+        && [source.dtype, output.dtype] == [working; 2]
+    {
+        // Moved as numbers, its several codes for NaN would become one.
+        let (dtype, mut inputs) = (DType::U8, inputs.to_vec());
+        inputs[0] = Input::Region(Region { dtype, ..source });
+        return push(primitive, dtype, &inputs, Region { dtype, ..output });
+    }
     if let (Primitive::Reduce(op), [Input::Region(source)]) = (primitive, inputs) {
         if source.layout.numel() == 0 {
             return push_empty_fold(op, working, output);

@@ -29,7 +29,10 @@ impl HeadStart {
             |region: &Region, back: usize| region.layout.shape[region.layout.rank() - back] as f64;
         let filter = |weights: &Region| numel(weights) / side(weights, 5);
         let multiply_adds = match routine {
-            Routine::Matmul(_) => numel(&outputs[0]) * side(&inputs[0], 1),
+            Routine::Matmul(_)
+            | Routine::SemiringMatmul(_)
+            | Routine::IntMatmul
+            | Routine::ScaledMatmul { .. } => numel(&outputs[0]) * side(&inputs[0], 1),
             Routine::Conv { pass: ConvPass::Forward, .. } => {
                 numel(&outputs[0]) * filter(&inputs[1])
             }

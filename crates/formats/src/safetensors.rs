@@ -10,7 +10,7 @@ use rushlight_tensor::{Tensor, room_for};
 /// The key under which the format keeps its text.
 const METADATA_KEY: &str = "__metadata__";
 
-const DTYPES: [(DType, Dtype); 14] = [
+const DTYPES: [(DType, Dtype); 16] = [
     (DType::Bool, Dtype::BOOL),
     (DType::U8, Dtype::U8),
     (DType::I8, Dtype::I8),
@@ -20,6 +20,8 @@ const DTYPES: [(DType, Dtype); 14] = [
     (DType::I32, Dtype::I32),
     (DType::U64, Dtype::U64),
     (DType::I64, Dtype::I64),
+    (DType::F8E4M3, Dtype::F8_E4M3),
+    (DType::F8E5M2, Dtype::F8_E5M2),
     (DType::F16, Dtype::F16),
     (DType::BF16, Dtype::BF16),
     (DType::F32, Dtype::F32),

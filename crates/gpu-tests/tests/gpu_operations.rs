@@ -152,7 +152,7 @@ fn comparisons_casts_and_narrowing_are_exact() {
         let mut all = Vec::from_iter(comparisons.map(|op| (Instr::Compare(op, 0, 1), Ty::Bool)));
         all.push((Instr::Compare(CompareOp::Ne, 0, 0), Ty::Bool));
         all.extend(types.iter().filter(|&&to| to != ty).map(|&to| (Instr::Cast(0), to)));
-        let narrower = DType::ALL[..13].iter().filter(|&&d| Ty::of(d) == ty && d != ty.dtype());
+        let narrower = DType::ALL.iter().filter(|&&d| Ty::of(d) == ty && d.real() != ty.dtype());
         all.extend(narrower.map(|&dtype| (Instr::Narrow(dtype, 0), ty)));
         assert_exact(ty, &samples(ty), &all, &devices());
     }

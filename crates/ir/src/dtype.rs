@@ -22,6 +22,9 @@ pub enum DType {
     F64,
     C64,
     C128,
+    /// See [`crate::Float8::E4M3`].
+    F8E4M3,
+    F8E5M2,
 }
 
 /// The kinds of dtype, in the order of type promotion.
@@ -34,15 +37,15 @@ pub enum Category {
 }
 
 impl DType {
-    pub const ALL: [Self; 15] = {
+    pub const ALL: [Self; 17] = {
         use DType::*;
-        [Bool, U8, I8, U16, I16, U32, I32, U64, I64, F16, BF16, F32, F64, C64, C128]
+        [Bool, U8, I8, U16, I16, U32, I32, U64, I64, F16, BF16, F32, F64, C64, C128, F8E4M3, F8E5M2]
     };
 
     /// Bytes in one element.
     pub const fn size(self) -> usize {
         match self {
-            Self::Bool | Self::U8 | Self::I8 => 1,
+            Self::Bool | Self::U8 | Self::I8 | Self::F8E4M3 | Self::F8E5M2 => 1,
             Self::U16 | Self::I16 | Self::F16 | Self::BF16 => 2,
             Self::U32 | Self::I32 | Self::F32 => 4,
             Self::U64 | Self::I64 | Self::F64 | Self::C64 => 8,
@@ -54,6 +57,7 @@ impl DType {
         match self {
             Self::Bool => Category::Bool,
             Self::F16 | Self::BF16 | Self::F32 | Self::F64 => Category::Float,
+            Self::F8E4M3 | Self::F8E5M2 => Category::Float,
             Self::C64 | Self::C128 => Category::Complex,
             _ => Category::Integer,
         }
@@ -61,6 +65,10 @@ impl DType {
 
     pub const fn is_float(self) -> bool {
         matches!(self.category(), Category::Float)
+    }
+
+    pub const fn is_float8(self) -> bool {
+        matches!(self, Self::F8E4M3 | Self::F8E5M2)
     }
 
     pub const fn is_complex(self) -> bool {
@@ -84,10 +92,10 @@ impl DType {
         }
     }
 
-    /// The dtype in which arithmetic is done: float32 for the halves, otherwise this one.
+    /// The dtype in which arithmetic is done: float32 for narrower floats, otherwise this one.
     pub const fn widened(self) -> Self {
         match self {
-            Self::F16 | Self::BF16 => Self::F32,
+            Self::F16 | Self::BF16 | Self::F8E4M3 | Self::F8E5M2 => Self::F32,
             other => other,
         }
     }
@@ -110,6 +118,8 @@ impl DType {
             Self::F64 => "float64",
             Self::C64 => "complex64",
             Self::C128 => "complex128",
+            Self::F8E4M3 => "float8_e4m3fn",
+            Self::F8E5M2 => "float8_e5m2",
         }
     }
 }

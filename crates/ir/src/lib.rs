@@ -7,6 +7,7 @@ mod dtype;
 mod error;
 mod fault;
 mod fft;
+mod float8;
 mod kernel;
 mod layout;
 mod linalg;
@@ -21,10 +22,13 @@ pub use dtype::{Category, DType};
 pub use error::{Error, ErrorKind, Result};
 pub use fault::{Check, Fault};
 pub use fft::{Fft, FftDivisor, FftKind};
+pub use float8::Float8;
 pub use kernel::{Access, Instr, Kernel, Schedule, Store, Ty, ValueId};
 pub use layout::{Layout, MAX_RANK, Shape, ShapeText, Strides, broadcast_shapes};
 pub use linalg::Linalg;
 pub use overlap::{Footprint, View};
 pub use pointwise::{BinaryOp, CompareOp, ReduceOp, UnaryOp};
-pub use routine::{Attention, Combine, ConvPass, Precision, Routine, RoutineCall, Window};
+pub use routine::{
+    Attention, Combine, ConvPass, Precision, Routine, RoutineCall, Semiring, Window,
+};
 pub use scalar::Scalar;

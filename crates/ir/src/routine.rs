@@ -1,6 +1,6 @@
 //! The operations that are not fused from pieces. Each device implements them its own way.
 
-use crate::{Linalg, View};
+use crate::{DType, Linalg, View};
 
 /// A window that slides over three spatial dimensions; unused leading ones have size 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -57,6 +57,17 @@ pub enum Combine {
     Min,
 }
 
+/// What takes the places of a matrix product's sum and multiplication, in that order. Extremes
+/// keep NaN, and integers wrap.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Semiring {
+    MinPlus,
+    MaxPlus,
+    MaxMin,
+    MinMax,
+    PlusMax,
+}
+
 /// A routine, with `inputs -> outputs`. No operand is empty, and outputs overlap nothing. Outputs
 /// are written whole and never read, except `Scatter`'s. Dtypes are float32 or float64, unless
 /// stated. On CUDA, `Matmul`, `Conv` and attention also take halves, with a float32 `lse` and mask.
@@ -66,6 +77,27 @@ pub enum Routine {
     /// `a: [.., m, k], b: [.., k, n], addend: [.., m, n] (optional) -> [.., m, n]`. All have the
     /// same leading sizes; inputs have any strides, zero included; the output is contiguous.
     Matmul(Precision),
+    /// `a: [.., m, k], b: [.., k, n] -> [.., m, n]`, laid out as for `Matmul`; int32 and int64 too.
+    SemiringMatmul(Semiring),
+    /// As `SemiringMatmul`, on int32. Each element of `a` and `b` holds four int8 numbers, and the
+    /// product of two elements is the dot product of those.
+    IntMatmul,
+    /// `a, b, scale_a, scale_b, bias (optional) -> a @ b * scale_a * scale_b + bias`. `a` and `b`
+    /// are as for `IntMatmul`, but hold 8-bit floats. The others have the output's shape, and stand
+    /// still along `n` (`scale_a`) or `m`. They are float32, but on CUDA the bias and the output
+    /// may both be of one half.
+    ScaledMatmul {
+        formats: [DType; 2],
+        /// Tensor cores may keep their own short sums throughout, which have fewer digits.
+        rough_sums: bool,
+    },
+    /// `x: [.., m, k], values, metadata -> x @ w.T: [.., m, n]`, in float32, on the CPU only. `w`
+    /// keeps two of every four elements of a row. `values` has them in order, and `metadata` has
+    /// each one's place in its group, in two bits of a uint8. Both have dense rows.
+    SemiStructuredMatmul {
+        /// The result is `x @ w`.
+        transposed: bool,
+    },
     Conv {
         pass: ConvPass,
         window: Window,

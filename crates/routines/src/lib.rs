@@ -19,6 +19,8 @@ mod scatter;
 mod scratch;
 mod simd;
 mod sort;
+#[cfg(feature = "special-products")]
+mod special_products;
 mod tasks;
 #[cfg(test)]
 mod tests;
@@ -81,6 +83,14 @@ impl<'a> Call<'a> {
                 // SAFETY: these are the conditions of `run`.
                 unsafe { fft(options, &options.operands(self.call), self.buffers) }
             }
+            #[cfg(feature = "special-products")]
+            (
+                Routine::SemiringMatmul(_)
+                | Routine::IntMatmul
+                | Routine::ScaledMatmul { .. }
+                | Routine::SemiStructuredMatmul { .. },
+                _,
+            ) => self.special_product(single, double),
             (_, F32) => self.run_real(single),
             (_, F64) => self.run_real(double),
             _ => self.refuse(),
@@ -95,6 +105,10 @@ impl<'a> Call<'a> {
         match self.call.routine {
             Routine::Linalg(_) => self.refuse(),
             Routine::Matmul(_) => matmul::matmul(kernels, &inputs(), self.output(0)),
+            Routine::SemiringMatmul(_)
+            | Routine::IntMatmul
+            | Routine::ScaledMatmul { .. }
+            | Routine::SemiStructuredMatmul { .. } => self.refuse(),
             Routine::Conv { pass, window, groups, .. } => {
                 conv::conv(kernels, (pass, &window, groups), &inputs(), self.output(0))
             }

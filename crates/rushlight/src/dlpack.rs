@@ -96,6 +96,8 @@ fn type_code(dtype: DType) -> u8 {
     match dtype.category() {
         Category::Integer => u8::from(!dtype.is_signed()),
         Category::Float if dtype == DType::BF16 => 4,
+        Category::Float if dtype == DType::F8E4M3 => 10,
+        Category::Float if dtype == DType::F8E5M2 => 12,
         Category::Float => 2,
         Category::Complex => 5,
         Category::Bool => 6,

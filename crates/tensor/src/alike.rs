@@ -32,7 +32,7 @@ pub(crate) fn binary_of_alike(binary: BinaryOp, a: &Operand, b: &Operand) -> Opt
     };
     let (sizes, steps) = (&layout.shape[..], &layout.strides[..]);
     let (other_sizes, other_steps, rank) = (&other.shape[..], &other.strides[..], sizes.len());
-    if !dtype.is_float() || rank > SHORT || rank != other_sizes.len() {
+    if !dtype.is_float() || dtype.is_float8() || rank > SHORT || rank != other_sizes.len() {
         return None;
     }
     let (mut shape, mut strides, mut numel) = ([0; SHORT], [0; SHORT], 1);

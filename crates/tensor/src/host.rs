@@ -4,6 +4,7 @@
 use half::{bf16, f16};
 use num_complex::Complex;
 use rushlight_engine::{self as engine, Storage};
+use rushlight_ir::Float8;
 
 use crate::prelude::*;
 use crate::strides::checked_bytes;
@@ -64,6 +65,8 @@ fn decode(bytes: &[u8], dtype: DType) -> Scalar {
         DType::I64 => read::<i64>(bytes).into(),
         DType::F16 => read::<f16>(bytes).to_f64().into(),
         DType::BF16 => read::<bf16>(bytes).to_f64().into(),
+        DType::F8E4M3 => Float8::E4M3.decode(bytes[0]).into(),
+        DType::F8E5M2 => Float8::E5M2.decode(bytes[0]).into(),
         DType::F32 => read::<f32>(bytes).into(),
         DType::F64 => read::<f64>(bytes).into(),
         DType::C64 | DType::C128 => {
@@ -79,6 +82,8 @@ fn encode(value: Scalar, dtype: DType, bytes: &mut Vec<u8>) {
         (DType::Bool, _) => bytes.push(value.is_nonzero().into()),
         (DType::F16, _) => bytes.extend(f16::from_f32(value.to_f64() as f32).to_le_bytes()),
         (DType::BF16, _) => bytes.extend(bf16::from_f32(value.to_f64() as f32).to_le_bytes()),
+        (DType::F8E4M3, _) => bytes.push(Float8::E4M3.encode(value.to_f64() as f32)),
+        (DType::F8E5M2, _) => bytes.push(Float8::E5M2.encode(value.to_f64() as f32)),
         (DType::F32, _) => bytes.extend((value.to_f64() as f32).to_le_bytes()),
         (DType::F64, _) => bytes.extend(value.to_f64().to_le_bytes()),
         (DType::C64 | DType::C128, _) => {

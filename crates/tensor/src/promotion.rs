@@ -15,6 +15,7 @@ pub fn default_dtype() -> DType {
 /// Changes [`default_dtype`] for the whole process.
 pub fn set_default_dtype(dtype: DType) -> Result<()> {
     ensure!(dtype.is_float(), Type, "set_default_dtype: {dtype} is not a floating-point type");
+    ensure!(!dtype.is_float8(), Type, "set_default_dtype: {dtype} is only for storing numbers");
     DEFAULT.store(dtype as u8, Ordering::Relaxed);
     Ok(())
 }
@@ -54,6 +55,11 @@ pub fn promote_types(a: DType, b: DType) -> Result<DType> {
 }
 
 fn promote_different(a: DType, b: DType) -> Result<DType> {
+    ensure!(
+        !a.is_float8() && !b.is_float8(),
+        Runtime,
+        "Promotion for Float8 Types is not supported: cast {a} or {b} first"
+    );
     let order = |dtype: DType| (dtype.category(), dtype.size());
     let (low, high) = if order(a) <= order(b) { (a, b) } else { (b, a) };
     let is_wide_unsigned = |dtype| matches!(dtype, DType::U16 | DType::U32 | DType::U64);
@@ -114,6 +120,8 @@ pub(crate) fn check_fits(op: &str, value: Scalar, dtype: DType) -> Result<()> {
         DType::F64 => true,
         DType::F32 | DType::C64 => !real.is_finite() || real.abs() <= f64::from(f32::MAX),
         DType::BF16 => !real.is_finite() || real.abs() <= half::bf16::MAX.to_f64(),
+        DType::F8E4M3 => real.is_nan() || real.abs() <= 448.0,
+        DType::F8E5M2 => !real.is_finite() || real.abs() <= 57344.0,
         DType::F16 => !real.is_finite() || real.abs() <= half::f16::MAX.to_f64(),
         _ => {
             let high = (1i128 << (8 * dtype.size() - usize::from(dtype.is_signed()))) - 1;

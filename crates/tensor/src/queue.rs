@@ -118,6 +118,22 @@ pub(crate) fn check_real(op: &str, dtype: DType) -> Result<()> {
     Ok(())
 }
 
+/// As in PyTorch, 8-bit floats take no sums or functions, whose results they would mostly lose.
+#[cold]
+fn check_float8(op: &str, primitive: Primitive, dtype: DType) -> Result<()> {
+    let is_refused = match primitive {
+        Primitive::Unary(op) => !matches!(op, UnaryOp::Abs | UnaryOp::Neg),
+        Primitive::Binary(op) => !matches!(op, BinaryOp::Mul | BinaryOp::Max | BinaryOp::Min),
+        _ => matches!(primitive, Primitive::Reduce(ReduceOp::Sum | ReduceOp::Prod)),
+    };
+    ensure!(
+        !is_refused,
+        NotImplemented,
+        "{op}: not implemented for {dtype}; cast to a wider float"
+    );
+    Ok(())
+}
+
 impl Tensor {
     #[inline]
     pub(crate) fn is_host_number(&self) -> bool {
@@ -187,6 +203,9 @@ impl Tensor {
         dtype: DType,
     ) -> Result<Tensor> {
         check_real(op, working)?;
+        if working.is_float8() {
+            check_float8(op, primitive, working)?;
+        }
         let out = Self::allocate_result(op, operands, dtype)?;
         let mut sources = [Source::Scalar(Scalar::Int(0)); 3];
         sources.iter_mut().zip(operands).for_each(|(source, &operand)| *source = operand.into());
@@ -338,6 +357,9 @@ impl Tensor {
             Self::allocate(&dims.dropped_shape(self.shape()), dtype, self.device())?
         };
         let reduce = Primitive::Reduce(op);
+        if working.is_float8() {
+            check_float8(if op == ReduceOp::Sum { "sum" } else { "prod" }, reduce, working)?;
+        }
         if !dtype.is_complex() && !self.dtype().is_complex() {
             if self.is_batched() {
                 out.with_layout(kept).write(reduce, working, &[self.into()])?;

@@ -2,7 +2,7 @@
 //
 // Strings, booleans, null and safe integers are themselves in JSON; all else is `[tag, ...parts]`.
 
-import { arrayOf, bytesOf, dtypeOfArray, isDType, isHalf } from "../elements.js";
+import { arrayOf, bytesOf, dtypeOfArray, isDType, isNarrowFloat } from "../elements.js";
 import type { DType, TypedArray } from "../types.js";
 import type { Packed } from "./messages.js";
 
@@ -70,7 +70,7 @@ export async function pack(value: unknown): Promise<Packed> {
     if (item instanceof ArrayBuffer || item instanceof DataView) return ["bytes", keep(copy(item))];
     if (isTypedArray(item)) {
       const dtype = dtypeOfArray(item);
-      if (isHalf(dtype)) return ["array", "float32", keep(new Float32Array(item as never).buffer)];
+      if (isNarrowFloat(dtype)) return ["array", "float32", keep(new Float32Array(item as never).buffer)];
       return ["array", dtype, keep(copy(item))];
     }
     if (item instanceof Map) return ["dict", Array.from(item, (pair) => pair.map(inner))];

@@ -71,6 +71,8 @@ export const DTYPES = [
   "float64",
   "complex64",
   "complex128",
+  "float8_e4m3fn",
+  "float8_e5m2",
 ] as const;
 
 export const DEVICES = ["cpu", "meta", "webgpu", "webgpu"] as const;

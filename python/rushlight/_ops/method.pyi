@@ -661,6 +661,7 @@ class TensorMethods(TensorBase):
     def scatter_reduce_(self, dim: _int, index: Tensor, src: Tensor, reduce: str, *, include_self: _bool = ...) -> Tensor: 'In place: Combines `src` into `index` along `dim` by "sum", "prod", "mean", "amax" or "amin".'
     def select(self, dim: _int, index: _int) -> Tensor: 'A view of one position along `dim`, without that dimension.'
     def select_scatter(self, src: Tensor, dim: _int, index: _int) -> Tensor: 'Replaces place `index` along `dim` by `src`.'
+    def semiring_matmul(self, b: Tensor, semiring: str) -> Tensor: 'The matrix product over `min_plus`, `max_plus`, `max_min`, `min_max`, `or_and` or `plus_max`.'
     @overload
     def set_(self, source: Tensor) -> Tensor: 'Makes the tensor show the data of `source`, or nothing.'
     @overload

@@ -98,6 +98,8 @@ class _triangular_solve_result(NamedTuple):
     solution: Tensor
     cloned_coefficient: Tensor
 
+def _int_mm(input: Tensor, mat2: Tensor, *, out: Tensor | None = ...) -> Tensor: 'The exact int32 product of two int8 matrices.'
+def _scaled_mm(input: Tensor, mat2: Tensor, scale_a: Tensor, scale_b: Tensor, bias: Tensor | None = ..., scale_result: Tensor | None = ..., out_dtype: _dtype | None = ..., use_fast_accum: _bool = ..., *, out: Tensor | None = ...) -> Tensor: '`input @ mat2 * scale_a * scale_b + bias` for matrices of 8-bit floats, summed in float32.'
 def abs(input: Tensor, *, out: Tensor | None = ...) -> Tensor: 'The absolute value.'
 def abs_(input: Tensor) -> Tensor: 'In place: The absolute value.'
 def absolute(input: Tensor, *, out: Tensor | None = ...) -> Tensor: 'The absolute value.'
@@ -719,6 +721,7 @@ def select_copy(input: Tensor, dim: _int, index: _int, *, out: Tensor | None = .
 def select_scatter(input: Tensor, src: Tensor, dim: _int, index: _int) -> Tensor: 'Replaces place `index` along `dim` by `src`.'
 def selu(input: Tensor) -> Tensor: 'The scaled ELU that keeps a mean of 0 and a variance of 1.'
 def selu_(input: Tensor) -> Tensor: 'In place: The scaled ELU that keeps a mean of 0 and a variance of 1.'
+def semiring_matmul(a: Tensor, b: Tensor, semiring: str, *, out: Tensor | None = ...) -> Tensor: 'The matrix product over `min_plus`, `max_plus`, `max_min`, `min_max`, `or_and` or `plus_max`.'
 def set_default_dtype(d: _dtype) -> None: "Sets the dtype that Python's floats become."
 def set_num_threads(count: _int) -> None: 'Sets the number of threads that the CPU device uses.'
 def sgn(input: Tensor, *, out: Tensor | None = ...) -> Tensor: '`input / abs(input)`, and 0 at 0.'

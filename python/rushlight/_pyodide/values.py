@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import rushlight as rl
+from rushlight import _dtype
 from rushlight._pyodide import calls
 
 _MAX_DEPTH = 100
@@ -24,7 +25,7 @@ _TYPE_CODES = {
     "float32": "f",
     "float64": "d",
 }
-_HALVES = (rl.float16, rl.bfloat16)
+_NARROW_FLOATS = (rl.float16, *_dtype.UNCOMMON_FLOATS)
 
 
 def decode(item: Any, buffer: Callable[[int], bytes]) -> Any:
@@ -47,7 +48,7 @@ def decode(item: Any, buffer: Callable[[int], bytes]) -> Any:
             dtype, content = getattr(rl, name), bytearray(buffer(place))
             if not content:
                 return rl.empty(shape, dtype=dtype, device="cpu")
-            sent = rl.frombuffer(content, dtype=rl.float32 if dtype in _HALVES else dtype)
+            sent = rl.frombuffer(content, dtype=rl.float32 if dtype in _NARROW_FLOATS else dtype)
             return sent.to(dtype, copy=True).view(shape)
     return item
 
@@ -98,5 +99,5 @@ def _name(dtype: rl.dtype) -> str:
 
 
 def _elements(tensor: rl.Tensor) -> memoryview:
-    plain = tensor.detach().float() if tensor.dtype in _HALVES else tensor.detach()
+    plain = tensor.detach().float() if tensor.dtype in _NARROW_FLOATS else tensor.detach()
     return memoryview(calls.service("read_bytes")(plain))

@@ -20,6 +20,8 @@ _WORTH_SHARING = 1 << 16
 _DTYPES = {
     "BOOL": rl.bool,
     "BF16": rl.bfloat16,
+    "F8_E4M3": rl.float8_e4m3fn,
+    "F8_E5M2": rl.float8_e5m2,
     "C64": rl.complex64,
     **{f"F{bits}": getattr(rl, f"float{bits}") for bits in (16, 32, 64)},
     **{f"I{bits}": getattr(rl, f"int{bits}") for bits in (8, 16, 32, 64)},

@@ -247,6 +247,7 @@ fn math(function: MathFunction, scalar: Scalar, operands: &[String]) -> Printed 
         (ExtractBits, [x, first, count]) if scalar == Scalar::U32 => {
             return Ok(format!("u64({x}) >> {first} & ((1ull << {count}) - 1)"));
         }
+        (Dot4I8Packed, [a, b]) => return Ok(format!("__dp4a(i32({a}), i32({b}), 0)")),
         (Abs, _) => "fabs",
         (Min, _) => "min",
         (Max, _) => "max",

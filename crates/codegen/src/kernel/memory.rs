@@ -7,7 +7,7 @@ use super::geometry::Packing;
 use super::print::{Printer, emit};
 
 /// The value whose bits are at the low end of `bits`; higher ones are ignored.
-pub(super) fn decode(dtype: DType, bits: &str) -> String {
+pub(crate) fn decode(dtype: DType, bits: &str) -> String {
     match dtype {
         DType::Bool => format!("(({bits} & 0xffu) != 0u)"),
         DType::U8 => format!("i32({bits} & 0xffu)"),
@@ -18,6 +18,8 @@ pub(super) fn decode(dtype: DType, bits: &str) -> String {
         DType::U32 => format!("vec2({bits}, 0u)"),
         DType::F16 => format!("from_f16_bits({bits})"),
         DType::BF16 => format!("from_bits({bits} << 16u)"),
+        DType::F8E4M3 => format!("from_e4m3_bits({bits})"),
+        DType::F8E5M2 => format!("from_e5m2_bits({bits})"),
         DType::F32 => format!("from_bits({bits})"),
         _ => bits.into(),
     }
@@ -32,6 +34,8 @@ pub(super) fn encode(dtype: DType, value: &str) -> String {
         DType::U32 => format!("{value}.x"),
         DType::F16 => format!("f16_bits({value})"),
         DType::BF16 => format!("bf16_bits({value})"),
+        DType::F8E4M3 => format!("float8_bits({value}, 3u, 0x7eu)"),
+        DType::F8E5M2 => format!("float8_bits({value}, 2u, 0x7cu)"),
         DType::F32 => format!("bitcast<u32>({value})"),
         _ => value.into(),
     }

@@ -18,6 +18,8 @@ use rushlight_ir::Kernel;
 
 use crate::{Lowered, Memory, Target};
 use geometry::Geometry;
+#[cfg(feature = "special-products")]
+pub(crate) use {memory::decode, values::combiner, values::identity};
 
 /// Bindings that a kernel may need besides its buffers: one for faults, one for partial results.
 pub const RESERVED_BINDINGS: usize = 2;

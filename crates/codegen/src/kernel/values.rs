@@ -22,7 +22,7 @@ fn function(op: impl Debug, ty: Ty) -> String {
 }
 
 /// The function that folds two values into one.
-pub(super) fn combiner(op: ReduceOp, ty: Ty) -> String {
+pub(crate) fn combiner(op: ReduceOp, ty: Ty) -> String {
     let op = match op {
         ReduceOp::Sum => BinaryOp::Add,
         ReduceOp::Prod => BinaryOp::Mul,
@@ -43,7 +43,7 @@ fn constant(value: Scalar, ty: Ty) -> String {
 }
 
 /// The result of folding nothing.
-pub(super) fn identity(op: ReduceOp, ty: Ty) -> String {
+pub(crate) fn identity(op: ReduceOp, ty: Ty) -> String {
     let (lowest, highest): (Scalar, Scalar) = match ty {
         Ty::Bool => (false.into(), true.into()),
         Ty::I32 => (i32::MIN.into(), i32::MAX.into()),

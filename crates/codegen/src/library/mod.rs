@@ -9,11 +9,12 @@ use std::sync::OnceLock;
 
 use crate::Target;
 
-const PORTABLE: [&str; 11] = [
+const PORTABLE: [&str; 12] = [
     include_str!("conversion.wgsl"),
     include_str!("exponential.wgsl"),
     include_str!("faults.wgsl"),
     include_str!("float64_bits.wgsl"),
+    include_str!("float8.wgsl"),
     include_str!("float_arithmetic.wgsl"),
     include_str!("float_bits.wgsl"),
     include_str!("int32.wgsl"),

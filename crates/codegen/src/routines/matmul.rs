@@ -30,12 +30,8 @@ pub(super) fn lower(plan: &mut Plan, mut operands: Vec<Operand>) -> Option<()> {
     let batch_dims = 0..operands[0].rank() - 2;
     let rank = merge(&mut operands, batch_dims);
     operands[1].transpose(rank, rank + 1);
-    let (count, row, column) = (operands.len(), Some(rank), Some(rank + 1));
-    let mut cuts = Cuts::leading(rank, count);
-    for [a, b, out] in [[row, None, row], [None, row, column], [column, column, None]] {
-        cuts.axes.push([a, b, out, out][..count].to_vec());
-    }
-    cuts.each(plan, &operands, &mut |plan, piece, starts| {
+    let count = operands.len();
+    cuts(rank, count).each(plan, &operands, &mut |plan, piece, starts| {
         let accumulate = starts[rank + 2] > 0;
         let product = Matmul {
             real,
@@ -51,6 +47,15 @@ pub(super) fn lower(plan: &mut Plan, mut operands: Vec<Operand>) -> Option<()> {
             _ => matvec::lower(plan, &product.transposed()),
         }
     })
+}
+
+/// Along the batch dimensions, `m`, `n` and `k`, for `count` operands in the order of a [`Matmul`].
+pub(super) fn cuts(rank: usize, count: usize) -> Cuts {
+    let (row, column, mut cuts) = (Some(rank), Some(rank + 1), Cuts::leading(rank, count));
+    for [a, b, out] in [[row, None, row], [None, row, column], [column, column, None]] {
+        cuts.axes.push([a, b, out, out][..count].to_vec());
+    }
+    cuts
 }
 
 impl Matmul {

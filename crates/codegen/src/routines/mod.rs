@@ -16,8 +16,12 @@ mod partial_sums;
 mod pieces;
 mod plan;
 mod pool;
+#[cfg(feature = "special-products")]
+mod scaled_matmul;
 mod scan;
 mod scatter;
+#[cfg(feature = "special-products")]
+mod semiring;
 mod sort;
 mod syntax;
 mod teams;
@@ -47,6 +51,8 @@ pub(crate) fn lower(
         // TF32 holds every half exactly.
         _ if has_halves => Precision::Tf32,
         Routine::Matmul(precision) | Routine::Conv { precision, .. } => precision,
+        // float16 holds every 8-bit float exactly.
+        Routine::ScaledMatmul { .. } => Precision::Float16,
         _ => Precision::Full,
     };
     let mut plan = Plan { target, precision, lowered: Lowered::default() };
@@ -59,7 +65,7 @@ pub(crate) fn lower(
     Some(plan.lowered)
 }
 
-#[cfg_attr(not(feature = "fft"), expect(unused_variables))]
+#[cfg_attr(not(any(feature = "fft", feature = "special-products")), expect(unused_variables))]
 fn lower_routine(
     plan: &mut Plan,
     call: &RoutineCall,
@@ -68,6 +74,17 @@ fn lower_routine(
 ) -> Option<()> {
     match call.routine {
         Routine::Matmul(_) => matmul::lower(plan, operands),
+        #[cfg(feature = "special-products")]
+        Routine::SemiringMatmul(ring) => semiring::lower(plan, operands, Some(ring)),
+        #[cfg(feature = "special-products")]
+        Routine::IntMatmul => semiring::lower(plan, operands, None),
+        #[cfg(feature = "special-products")]
+        Routine::ScaledMatmul { formats, .. } => {
+            scaled_matmul::lower(plan, buffer_bytes, operands, formats)
+        }
+        #[cfg(not(feature = "special-products"))]
+        Routine::SemiringMatmul(_) | Routine::IntMatmul | Routine::ScaledMatmul { .. } => None,
+        Routine::SemiStructuredMatmul { .. } => None,
         Routine::Conv { pass, window, groups, .. } => {
             conv::lower(plan, operands, pass, &window, groups)
         }

@@ -29,7 +29,7 @@ pub(super) fn lower(
 }
 
 /// The dimensions along which an operand moves, the slowest first.
-fn moving_dims(x: &Operand) -> Vec<usize> {
+pub(super) fn moving_dims(x: &Operand) -> Vec<usize> {
     let mut dims =
         Vec::from_iter((0..x.rank()).filter(|&dim| x.size(dim) > 1 && x.stride(dim) != 0));
     dims.sort_by_key(|&dim| Reverse(x.stride(dim).unsigned_abs()));
@@ -49,17 +49,20 @@ fn stand_in(plan: &mut Plan, x: &Operand) -> Operand {
     wide
 }
 
+/// An operand as a kernel over `dims` sees it.
+pub(super) fn access(x: &Operand, dims: &[usize], buffer_bytes: &[usize]) -> Option<Access> {
+    let buffer = match x.memory {
+        Memory::Step(buffer) => buffer,
+        Memory::Scratch(scratch) => buffer_bytes.len() + scratch,
+        Memory::Fault => return None,
+    };
+    let strides = dims.iter().map(|&dim| x.stride(dim)).collect();
+    Some(Access { buffer, dtype: x.dtype, offset: x.layout.offset, strides })
+}
+
 fn copy(plan: &mut Plan, buffer_bytes: &[usize], from: &Operand, to: &Operand) -> Option<()> {
     let dims = moving_dims(to);
-    let access = |x: &Operand| {
-        let buffer = match x.memory {
-            Memory::Step(buffer) => buffer,
-            Memory::Scratch(scratch) => buffer_bytes.len() + scratch,
-            Memory::Fault => return None,
-        };
-        let strides = dims.iter().map(|&dim| x.stride(dim)).collect();
-        Some(Access { buffer, dtype: x.dtype, offset: x.layout.offset, strides })
-    };
+    let access = |x: &Operand| access(x, &dims, buffer_bytes);
     let copy = Kernel {
         shape: dims.iter().map(|&dim| to.size(dim)).collect(),
         outer_rank: dims.len(),

@@ -1,6 +1,6 @@
 //! Loops that convert between the types of registers, and to and from the dtypes of memory.
 
-use rushlight_ir::{DType, Ty};
+use rushlight_ir::{DType, Float8, Ty};
 
 use super::Loop;
 use crate::isa::Isa;
@@ -60,6 +60,8 @@ pub fn widen(isa: Isa, dtype: DType) -> Option<Loop> {
         DType::U32 => lanes!(isa, |x: u32| -> i64 { i64::from(x) }),
         DType::F16 => lanes!(isa, |x: u16| -> f32 { halves::from_f16(x) }),
         DType::BF16 => lanes!(isa, |x: u16| -> f32 { halves::from_bf16(x) }),
+        DType::F8E4M3 => lanes!(isa, |x: u8| -> f32 { Float8::E4M3.decode(x) }),
+        DType::F8E5M2 => lanes!(isa, |x: u8| -> f32 { Float8::E5M2.decode(x) }),
         _ => return None,
     })
 }
@@ -72,6 +74,8 @@ pub fn shrink(isa: Isa, dtype: DType) -> Option<Loop> {
         DType::U32 => return cast(isa, Ty::I64, Ty::I32),
         DType::F16 => lanes!(isa, |x: f32| -> u16 { halves::to_f16(x) }),
         DType::BF16 => lanes!(isa, |x: f32| -> u16 { halves::to_bf16(x) }),
+        DType::F8E4M3 => lanes!(isa, |x: f32| -> u8 { Float8::E4M3.encode(x) }),
+        DType::F8E5M2 => lanes!(isa, |x: f32| -> u8 { Float8::E5M2.encode(x) }),
         _ => return None,
     })
 }

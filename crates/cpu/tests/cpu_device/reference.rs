@@ -30,6 +30,8 @@ pub fn decode(bits: u64, dtype: DType) -> Number {
         DType::Bool => Int((bits as u8 != 0).into()),
         DType::F16 => Float(f16::from_bits(bits as u16).into()),
         DType::BF16 => Float(bf16::from_bits(bits as u16).into()),
+        DType::F8E4M3 => Float(rushlight_ir::Float8::E4M3.decode(bits as u8).into()),
+        DType::F8E5M2 => Float(f16::from_bits((bits as u16) << 8).into()),
         DType::F32 => Float(f32::from_bits(bits as u32).into()),
         DType::F64 => Float(f64::from_bits(bits)),
         _ if dtype.is_signed() => Int(((bits << unused) as i64 >> unused).into()),
@@ -42,6 +44,8 @@ pub fn encode(number: Number, dtype: DType) -> u64 {
         (Int(value), _) => value as u64 & u64::MAX >> (64 - 8 * dtype.size()),
         (Float(value), DType::F16) => f16::from_f32(value as f32).to_bits().into(),
         (Float(value), DType::BF16) => bf16::from_f32(value as f32).to_bits().into(),
+        (Float(value), DType::F8E4M3) => rushlight_ir::Float8::E4M3.encode(value as f32).into(),
+        (Float(value), DType::F8E5M2) => rushlight_ir::Float8::E5M2.encode(value as f32).into(),
         (Float(value), DType::F32) => (value as f32).to_bits().into(),
         (Float(value), _) => value.to_bits(),
     }

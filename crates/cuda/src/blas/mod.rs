@@ -6,9 +6,9 @@ use std::ffi::{c_int, c_void};
 use std::ptr::{from_ref, null_mut, without_provenance_mut};
 use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
-use cudarc::cublaslt::sys::cublasLtMatmulDescAttributes_t::{self as OfProduct, *};
-use cudarc::cublaslt::sys::cublasLtMatmulPreferenceAttributes_t::{self as OfPreference, *};
-use cudarc::cublaslt::sys::cublasLtMatrixLayoutAttribute_t::{self as OfLayout, *};
+use cudarc::cublaslt::sys::cublasLtMatmulDescAttributes_t::*;
+use cudarc::cublaslt::sys::cublasLtMatmulPreferenceAttributes_t::*;
+use cudarc::cublaslt::sys::cublasLtMatrixLayoutAttribute_t::*;
 use cudarc::cublaslt::sys::{
     cublasComputeType_t, cublasLtEpilogue_t, cublasLtHandle_t, cublasLtMatmulAlgo_t,
     cublasLtMatmulDesc_t, cublasLtMatmulHeuristicResult_t, cublasLtMatmulPreference_t,
@@ -18,7 +18,7 @@ use cudarc::driver::sys::CUstream;
 use rushlight_ir::{DType, Precision, Program, Result, RoutineCall, ensure};
 use rushlight_kernel_cache::{Cache, lock};
 
-use self::problem::{Addend, Matrix, Problem};
+use self::problem::{Addend, Matrix, Problem, Scales};
 use crate::backend::Card;
 use crate::driver::{Handle, find_driver};
 use crate::library::{Wanted, are_libraries_off, functions, succeeded};
@@ -28,18 +28,26 @@ use crate::stream::Call;
 /// What NVIDIA recommends for Hopper.
 const MAX_WORKSPACE_BYTES: u64 = 32 << 20;
 
+/// `A_SCALE_MODE` and `B_SCALE_MODE`, and their value `OUTER_VEC_32F`. They are newer than the
+/// bindings: a library before 12.9 refuses them.
+const SCALE_MODES: [u32; 2] = [31, 32];
+const OUTER_VECTORS: i32 = 3;
+
+/// Stands for an address of which only the alignment counts until the product is run.
+const ALIGNED: u64 = 16;
+
 functions! {
     struct Functions {
         cublasLtGetProperty(c_int, *mut c_int);
         cublasLtCreate(*mut cublasLtHandle_t);
         cublasLtMatmulDescCreate(*mut cublasLtMatmulDesc_t, cublasComputeType_t, cudaDataType);
-        cublasLtMatmulDescSetAttribute(cublasLtMatmulDesc_t, OfProduct, *const c_void, usize);
+        cublasLtMatmulDescSetAttribute(cublasLtMatmulDesc_t, u32, *const c_void, usize);
         cublasLtMatmulDescDestroy(cublasLtMatmulDesc_t);
         cublasLtMatrixLayoutCreate(*mut Layout, cudaDataType, u64, u64, i64);
-        cublasLtMatrixLayoutSetAttribute(Layout, OfLayout, *const c_void, usize);
+        cublasLtMatrixLayoutSetAttribute(Layout, u32, *const c_void, usize);
         cublasLtMatrixLayoutDestroy(Layout);
         cublasLtMatmulPreferenceCreate(*mut cublasLtMatmulPreference_t);
-        cublasLtMatmulPreferenceSetAttribute(cublasLtMatmulPreference_t, OfPreference, *const c_void, usize);
+        cublasLtMatmulPreferenceSetAttribute(cublasLtMatmulPreference_t, u32, *const c_void, usize);
         cublasLtMatmulPreferenceDestroy(cublasLtMatmulPreference_t);
         cublasLtMatmulAlgoGetHeuristic(
             cublasLtHandle_t, cublasLtMatmulDesc_t, Layout, Layout, Layout, Layout,
@@ -66,7 +74,12 @@ pub(crate) fn version() -> Option<String> {
 macro_rules! set {
     ($function:expr, $object:expr, $attribute:expr, $value:expr) => {{
         let value = $value;
-        succeeded($function($object, $attribute, from_ref(&value).cast(), size_of_val(&value)))
+        succeeded($function(
+            $object,
+            $attribute as u32,
+            from_ref(&value).cast(),
+            size_of_val(&value),
+        ))
     }};
 }
 
@@ -83,12 +96,8 @@ impl Default for Blas {
 }
 
 /// `None` if the library is missing, or cannot do this product.
-pub(crate) fn prepare(
-    card: &Arc<Card>,
-    call: &RoutineCall,
-    precision: Precision,
-) -> Option<Arc<dyn Program>> {
-    let problem = Problem::of(call, precision)?;
+pub(crate) fn prepare(card: &Arc<Card>, call: &RoutineCall) -> Option<Arc<dyn Program>> {
+    let problem = Problem::of(call)?;
     let (library, _entered) = (LIBRARY.as_ref()?, card.context.enter().ok()?);
     let handle = (*card.blas.handle.get_or_init(|| {
         let mut handle = null_mut();
@@ -98,13 +107,26 @@ pub(crate) fn prepare(
     let product = lock(&card.blas.products).get_or_insert_with(problem, |problem| {
         Product::new(library, handle, problem.clone()).map(Arc::new)
     })?;
-    let views = [
-        &call.inputs[1],
-        &call.inputs[0],
-        call.inputs.get(2).unwrap_or(&call.outputs[0]),
-        &call.outputs[0],
-    ];
+    let (factors, rest) = call.inputs.split_at(2);
+    let (scales, addend) = rest.split_at(if product.problem.scales.is_some() { 2 } else { 0 });
+    let out = &call.outputs[0];
+    let mut views = vec![&factors[1], &factors[0], addend.first().unwrap_or(out), out];
+    views.extend(scales.iter().rev());
     Some(Arc::new(Placed::new(card, &views, product.choice.workspaceSize, product)))
+}
+
+fn data_type(dtype: DType) -> cudaDataType {
+    use cudaDataType::*;
+    match dtype {
+        DType::I8 => CUDA_R_8I,
+        DType::I32 => CUDA_R_32I,
+        DType::F8E4M3 => CUDA_R_8F_E4M3,
+        DType::F8E5M2 => CUDA_R_8F_E5M2,
+        DType::F16 => CUDA_R_16F,
+        DType::BF16 => CUDA_R_16BF,
+        DType::F64 => CUDA_R_64F,
+        _ => CUDA_R_32F,
+    }
 }
 
 /// A problem, with the algorithm that the library chose for it.
@@ -124,17 +146,17 @@ impl Product {
         handle: Handle<cublasLtHandle_t>,
         problem: Problem,
     ) -> Option<Self> {
-        use {cublasComputeType_t::*, cudaDataType::*};
-        let Problem { dtype, precision, batches, left, right, addend, out } = problem;
-        let (data, compute, scale) = match (dtype, precision) {
-            (DType::F64, _) => (CUDA_R_64F, CUBLAS_COMPUTE_64F, CUDA_R_64F),
-            (DType::F16, _) => (CUDA_R_16F, CUBLAS_COMPUTE_32F, CUDA_R_32F),
-            (DType::BF16, _) => (CUDA_R_16BF, CUBLAS_COMPUTE_32F, CUDA_R_32F),
-            (_, Precision::Tf32 | Precision::Float16) => {
-                (CUDA_R_32F, CUBLAS_COMPUTE_32F_FAST_TF32, CUDA_R_32F)
-            }
-            (_, Precision::Full) => (CUDA_R_32F, CUBLAS_COMPUTE_32F, CUDA_R_32F),
+        use cublasComputeType_t::*;
+        let Problem { dtype, factors, scales, precision, batches, left, right, addend, out } =
+            problem;
+        let compute = match (dtype, precision) {
+            (DType::I32, _) => CUBLAS_COMPUTE_32I,
+            (DType::F64, _) => CUBLAS_COMPUTE_64F,
+            (DType::F32, Precision::Tf32 | Precision::Float16) => CUBLAS_COMPUTE_32F_FAST_TF32,
+            _ => CUBLAS_COMPUTE_32F,
         };
+        let (scale, types) =
+            (data_type(dtype.widened()), [factors[0], factors[1], dtype, dtype].map(data_type));
         let matrices =
             [left, right, if let Addend::Whole(whole) = addend { whole } else { out }, out];
         // SAFETY: zeros are a valid choice, each attribute is given the type that the library's
@@ -154,10 +176,17 @@ impl Product {
                     CUBLASLT_MATMUL_DESC_EPILOGUE,
                     cublasLtEpilogue_t::CUBLASLT_EPILOGUE_BIAS
                 )?;
-                // Only its alignment counts until the product is run.
-                set!(describe, product, CUBLASLT_MATMUL_DESC_BIAS_POINTER, 16u64)?;
+                set!(describe, product, CUBLASLT_MATMUL_DESC_BIAS_POINTER, ALIGNED)?;
             }
-            for (layout, matrix) in new.layouts.iter_mut().zip(matrices) {
+            if let Some(Scales { are_vectors, rough_sums }) = scales {
+                set!(describe, product, CUBLASLT_MATMUL_DESC_FAST_ACCUM, i8::from(rough_sums))?;
+                set!(describe, product, CUBLASLT_MATMUL_DESC_A_SCALE_POINTER, ALIGNED)?;
+                set!(describe, product, CUBLASLT_MATMUL_DESC_B_SCALE_POINTER, ALIGNED)?;
+                for mode in SCALE_MODES.into_iter().filter(|_| are_vectors) {
+                    set!(describe, product, mode, OUTER_VECTORS)?;
+                }
+            }
+            for ((layout, matrix), data) in new.layouts.iter_mut().zip(matrices).zip(types) {
                 let (rows, columns, pitch) =
                     (matrix.rows as u64, matrix.columns as u64, matrix.pitch as i64);
                 succeeded((library.cublasLtMatrixLayoutCreate)(
@@ -250,16 +279,18 @@ impl Drop for Product {
 }
 
 impl Call for Product {
-    /// Takes the four matrices and a workspace.
+    /// Takes the four matrices, the factors' scales if there are any, and a workspace.
     unsafe fn run(&self, addresses: &[u64], stream: CUstream) -> Result<()> {
-        let [a, b, addend, out, workspace] =
-            [0, 1, 2, 3, 4].map(|at| without_provenance_mut::<c_void>(addresses[at] as usize));
+        let [a, b, addend, out, workspace] = [0, 1, 2, 3, addresses.len() - 1]
+            .map(|at| without_provenance_mut::<c_void>(addresses[at] as usize));
         static SINGLES: [f32; 2] = [0.0, 1.0];
         static DOUBLES: [f64; 2] = [0.0, 1.0];
+        static INTEGERS: [i32; 2] = [0, 1];
         let is_whole = matches!(self.problem.addend, Addend::Whole(_));
         let scale = |is_one: bool| -> *const c_void {
             match self.problem.dtype {
                 DType::F64 => from_ref(&DOUBLES[usize::from(is_one)]).cast(),
+                DType::I32 => from_ref(&INTEGERS[usize::from(is_one)]).cast(),
                 _ => from_ref(&SINGLES[usize::from(is_one)]).cast(),
             }
         };
@@ -276,6 +307,14 @@ impl Call for Product {
                     addend
                 );
                 ensure!(is_set.is_some(), Runtime, "device \"cuda\": cuBLASLt refused a bias");
+            }
+            let pointers =
+                [CUBLASLT_MATMUL_DESC_A_SCALE_POINTER, CUBLASLT_MATMUL_DESC_B_SCALE_POINTER];
+            for (pointer, &address) in pointers.into_iter().zip(&addresses[4..addresses.len() - 1])
+            {
+                let is_set =
+                    set!(library.cublasLtMatmulDescSetAttribute, product, pointer, address);
+                ensure!(is_set.is_some(), Runtime, "device \"cuda\": cuBLASLt refused a scale");
             }
             (library.cublasLtMatmul)(
                 self.handle.0,

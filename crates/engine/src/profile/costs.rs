@@ -57,6 +57,7 @@ fn product_flops(routine: Routine, operands: &[&Layout]) -> Option<u64> {
         Routine::Attention(_) => scores() * (size(0, 1) + size(2, 1)),
         Routine::AttentionGrad(_) => scores() * (3 * size(0, 1) + 2 * size(2, 1)),
         Routine::Matmul(_) => count(0) * size(1, 1),
+        Routine::IntMatmul | Routine::ScaledMatmul { .. } => 4 * count(0) * size(1, 1),
         _ => return None,
     };
     Some(2 * multiply_adds)

@@ -12,4 +12,5 @@ mod pool;
 mod rows;
 mod scatter;
 mod sizes;
+mod special_products;
 mod tensor_cores;

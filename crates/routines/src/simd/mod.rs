@@ -1,25 +1,71 @@
 //! The innermost loops, compiled for each instruction set, behind a table with checked methods.
 //! Everything above this module is compiled once for each dtype.
 
+#[cfg(feature = "special-products")]
+mod bytes;
 mod copy;
 mod dot;
 mod gather;
 mod maximum;
 mod rows;
+#[cfg(feature = "special-products")]
+mod semiring;
 mod softmax;
 mod tile;
 mod vector;
 mod winograd;
 
+#[cfg(feature = "special-products")]
+pub use bytes::{Widen, widener};
 pub use gather::Gather;
 pub use maximum::{Challenge, EXACT_COUNT};
 pub use rows::{ListedRows, RowList, Rows};
+#[cfg(feature = "special-products")]
+pub use semiring::{Element, STRIP_DEPTH, Strip, Tiler, int8_tilers, semiring_tilers};
 pub use softmax::Scores;
 pub use tile::{STREAMED_ROWS, Sweep, TILE_ROWS};
 pub use vector::{F32s, F64s, Isa, Vector};
 pub use winograd::{POINTS, TileRun};
 
 use crate::real::Real;
+
+/// An iterator of `$value` for each instruction set `$isa` that this machine has, the fastest first.
+#[cfg(feature = "special-products")]
+macro_rules! for_each_isa {
+    ($isa:ident => $value:expr) => {
+        [
+            #[cfg(target_arch = "x86_64")]
+            pulp::x86::V4::is_available().then(|| {
+                type $isa = pulp::x86::V4;
+                $value
+            }),
+            #[cfg(target_arch = "x86_64")]
+            pulp::x86::V3::is_available().then(|| {
+                type $isa = pulp::x86::V3;
+                $value
+            }),
+            #[cfg(target_arch = "aarch64")]
+            pulp::aarch64::Neon::is_available().then(|| {
+                type $isa = pulp::aarch64::Neon;
+                $value
+            }),
+            #[cfg(target_feature = "simd128")]
+            Some({
+                type $isa = pulp::wasm::Simd128;
+                $value
+            }),
+            #[cfg(not(target_feature = "simd128"))]
+            Some({
+                type $isa = pulp::Scalar;
+                $value
+            }),
+        ]
+        .into_iter()
+        .flatten()
+    };
+}
+#[cfg(feature = "special-products")]
+use for_each_isa;
 
 pub struct Kernels<T> {
     /// Elements in a vector.

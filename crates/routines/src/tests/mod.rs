@@ -6,6 +6,8 @@ mod conv;
 mod lines;
 mod matmul;
 mod pool;
+#[cfg(feature = "special-products")]
+mod special_products;
 
 use std::sync::{Mutex, PoisonError};
 

@@ -68,6 +68,8 @@ families! {
     sorting,
     transforms,
     special,
+    #[cfg(feature = "special-products")]
+    special_products,
     statistics,
     tapers,
     view_copies,

@@ -36,6 +36,10 @@ pub(crate) fn run_on_all_samples(
         }
         Routine::Scatter(_) => return untracked(|| scatter(routine, inputs, outputs[0], &levels)),
         Routine::Fft(_) | Routine::Scan(_) | Routine::Sort { .. } => Placement::Leading,
+        Routine::SemiringMatmul(_)
+        | Routine::IntMatmul
+        | Routine::ScaledMatmul { .. }
+        | Routine::SemiStructuredMatmul { .. } => Placement::Leading,
         Routine::MaxPool(_)
         | Routine::MaxPoolGrad(_)
         | Routine::Linalg(_)

@@ -86,6 +86,8 @@ impl Tensor {
         neginf: Option<f64>,
     ) -> Result<Tensor> {
         let largest = match self.dtype() {
+            DType::F8E4M3 => 448.0,
+            DType::F8E5M2 => 57344.0,
             DType::F16 => half::f16::MAX.to_f64(),
             DType::BF16 => half::bf16::MAX.to_f64(),
             DType::F32 => f32::MAX.into(),

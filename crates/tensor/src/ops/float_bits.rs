@@ -5,6 +5,7 @@ use crate::prelude::*;
 
 fn integer_as_wide(dtype: DType) -> DType {
     match dtype.size() {
+        1 => DType::I8,
         2 => DType::I16,
         4 => DType::I32,
         _ => DType::I64,

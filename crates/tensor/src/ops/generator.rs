@@ -125,6 +125,8 @@ impl Draws<'_> {
 /// How many binary digits a float dtype holds.
 pub(super) fn significant_bits(dtype: DType) -> u32 {
     match dtype {
+        DType::F8E5M2 => 3,
+        DType::F8E4M3 => 4,
         DType::BF16 => 8,
         DType::F16 => 11,
         DType::F64 => f64::MANTISSA_DIGITS,

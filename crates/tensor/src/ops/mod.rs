@@ -43,6 +43,8 @@ mod activation;
 mod arithmetic;
 mod array_rules;
 mod attention;
+#[cfg(feature = "special-products")]
+mod byte_products;
 mod calculus;
 mod checks;
 mod choose;
@@ -109,6 +111,10 @@ mod samples;
 mod scatter;
 mod searching;
 mod selection;
+#[cfg(feature = "special-products")]
+mod semi_structured;
+#[cfg(feature = "special-products")]
+mod semiring;
 #[cfg(feature = "fft")]
 mod short_time;
 mod softmax;
@@ -127,6 +133,8 @@ mod window;
 
 pub use activation::Gate;
 pub use attention::AttentionOptions;
+#[cfg(feature = "special-products")]
+pub use byte_products::ScaledMmOptions;
 pub use calculus::Spacing;
 pub use class_loss::ClassOptions;
 pub use contraction::{ContractionOrder, OrderSearch};
@@ -153,6 +161,10 @@ pub use precision::Tf32;
 pub use recurrent::{Cell, Recurrence};
 pub use resampling::{Resampling, Resize};
 pub use scatter::ScatterReduction;
+#[cfg(feature = "special-products")]
+pub use semi_structured::SemiStructured;
+#[cfg(feature = "special-products")]
+pub use semiring::Semiring;
 #[cfg(feature = "fft")]
 pub use short_time::Frames;
 pub use sort::Interpolation;

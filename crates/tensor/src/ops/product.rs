@@ -163,7 +163,7 @@ fn multiply(a: &Tensor, b: &Tensor, addend: Option<&Tensor>, shape: &[usize]) ->
             let (a, b) = (a.to_dtype(working)?, b.to_dtype(working)?);
             run_matmul(&a, &b, addend.as_ref(), shape, precision_of_widened(dtype))?.to_dtype(dtype)
         }
-        DType::F16 | DType::BF16 => {
+        DType::F16 | DType::BF16 | DType::F8E4M3 | DType::F8E5M2 => {
             let addend = addend.map(Tensor::widened).transpose()?;
             multiply(&a.widened()?, &b.widened()?, addend.as_ref(), shape)?.to_dtype(dtype)
         }
