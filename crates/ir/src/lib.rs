@@ -15,6 +15,7 @@ mod overlap;
 mod pointwise;
 mod routine;
 mod scalar;
+mod sparse;
 
 pub use backend::{Backend, Binding, Buffer, Counters, Limits, Mark, Program, Reading, Step};
 pub use device::Device;
@@ -32,3 +33,4 @@ pub use routine::{
     Attention, Combine, ConvPass, Precision, Routine, RoutineCall, Semiring, Window,
 };
 pub use scalar::Scalar;
+pub use sparse::Sparse;

@@ -116,6 +116,7 @@ pub enum Routine {
     AttentionGrad(Attention),
     /// `x -> y`, with any strides.
     Fft(crate::Fft),
+    Sparse(crate::Sparse),
     /// `x -> y`: the inclusive running `Add`, `Mul`, `Max` or `Min` along the last dimension. Any
     /// strides; int64 too.
     Scan(Combine),

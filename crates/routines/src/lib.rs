@@ -19,6 +19,8 @@ mod scatter;
 mod scratch;
 mod simd;
 mod sort;
+#[cfg(feature = "sparse")]
+mod sparse;
 #[cfg(feature = "special-products")]
 mod special_products;
 mod tasks;
@@ -91,6 +93,8 @@ impl<'a> Call<'a> {
                 | Routine::SemiStructuredMatmul { .. },
                 _,
             ) => self.special_product(single, double),
+            #[cfg(feature = "sparse")]
+            (Routine::Sparse(routine), _) => sparse::run(self, routine),
             (_, F32) => self.run_real(single),
             (_, F64) => self.run_real(double),
             _ => self.refuse(),
@@ -124,7 +128,7 @@ impl<'a> Call<'a> {
             Routine::AttentionGrad(options) => {
                 attention::attention_grad(kernels, options, &inputs(), &outputs())
             }
-            Routine::Fft(_) => self.refuse(),
+            Routine::Fft(_) | Routine::Sparse(_) => self.refuse(),
             Routine::Scan(_) | Routine::Sort { .. } | Routine::Scatter(_) => self.refuse(),
         }
     }

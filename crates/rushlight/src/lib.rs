@@ -33,6 +33,25 @@
 //! # Ok::<(), rushlight::Error>(())
 //! ```
 //!
+//! # Sparse matrices
+//!
+//! With the `sparse` feature, on by default:
+//!
+//! ```
+//! use rushlight::sparse::Csr;
+//! use rushlight::{Device, Dims, Tensor};
+//!
+//! let rows = Tensor::from_slice(&[1, 0, 1], [3], Device::Cpu)?;
+//! let columns = Tensor::from_slice(&[0, 1, 0], [3], Device::Cpu)?;
+//! let values = Tensor::from_slice(&[1.0f32, 2.0, 3.0], [3], Device::Cpu)?.with_grad()?;
+//! let matrix = Csr::from_coo([2, 2], &rows, &columns, &values)?; // Repeats are summed.
+//! let y = matrix.matmul_dense(&Tensor::from_slice(&[10.0f32, 1.0], [2], Device::Cpu)?)?;
+//! assert_eq!(y.to_vec::<f32>()?, [2.0, 40.0]);
+//! y.sum(Dims::ALL, false)?.backward()?;
+//! assert_eq!(values.grad().expect("backward has filled it").to_vec::<f32>()?, [10.0, 1.0, 10.0]);
+//! # Ok::<(), rushlight::Error>(())
+//! ```
+//!
 //! # Devices
 //!
 //! [`best_device`] is a real GPU if there is one, and otherwise the CPU. The `webgpu` feature, on by
@@ -60,6 +79,8 @@ pub use rushlight_formats::safetensors;
 pub use rushlight_ir::{Category, DType, Device, Error, ErrorKind, Result, Scalar};
 #[cfg(feature = "networks")]
 pub use rushlight_science::networks;
+#[cfg(feature = "sparse")]
+pub use rushlight_science::sparse;
 pub use rushlight_tensor::autograd::no_grad;
 pub use rushlight_tensor::*;
 

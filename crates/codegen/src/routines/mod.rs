@@ -23,6 +23,8 @@ mod scatter;
 #[cfg(feature = "special-products")]
 mod semiring;
 mod sort;
+#[cfg(feature = "sparse")]
+mod sparse;
 mod syntax;
 mod teams;
 mod tensor_cores;
@@ -100,6 +102,10 @@ fn lower_routine(
         Routine::Fft(options) => fft::lower(plan, call, buffer_bytes, options),
         #[cfg(not(feature = "fft"))]
         Routine::Fft(_) => None,
+        #[cfg(feature = "sparse")]
+        Routine::Sparse(routine) => sparse::lower(plan, operands, routine),
+        #[cfg(not(feature = "sparse"))]
+        Routine::Sparse(_) => None,
         Routine::Scan(combine) => scan::lower(plan, operands, combine),
         Routine::Sort { descending } => sort::lower(plan, operands, descending),
         Routine::Scatter(combine) => scatter::lower(plan, operands, combine),

@@ -66,6 +66,8 @@ families! {
     #[cfg(feature = "science")]
     science,
     sorting,
+    #[cfg(feature = "sparse")]
+    sparse,
     transforms,
     special,
     #[cfg(feature = "special-products")]

@@ -35,6 +35,7 @@ pub(crate) fn run_on_all_samples(
             return untracked(|| convolve(pass, &with_groups, inputs, outputs[0], &levels));
         }
         Routine::Scatter(_) => return untracked(|| scatter(routine, inputs, outputs[0], &levels)),
+        Routine::Sparse(_) => bail!(NotImplemented, "vmap: samples must share sparse indices"),
         Routine::Fft(_) | Routine::Scan(_) | Routine::Sort { .. } => Placement::Leading,
         Routine::SemiringMatmul(_)
         | Routine::IntMatmul

@@ -119,6 +119,8 @@ mod semiring;
 mod short_time;
 mod softmax;
 mod sort;
+#[cfg(feature = "sparse")]
+mod sparse;
 mod special;
 mod split;
 mod sums;
@@ -168,6 +170,9 @@ pub use semiring::Semiring;
 #[cfg(feature = "fft")]
 pub use short_time::Frames;
 pub use sort::Interpolation;
+#[cfg(feature = "sparse")]
+#[doc(hidden)]
+pub use sparse::{Regrouping, SparsePattern};
 pub use special::{Bessel, Polynomial};
 pub use tapers::Taper;
 pub use unique::Unique;
