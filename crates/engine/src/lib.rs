@@ -38,7 +38,7 @@ pub use primitive::{Input, Primitive, Region};
 pub use readback::{read, synchronize, transfer};
 pub use recipes::set_recipes;
 pub use recording::Recording;
-pub use replay::{Replay, is_retry};
+pub use replay::{Replay, is_retry, will_retry};
 pub use rushlight_threads::{count as num_threads, set_count as set_num_threads};
 pub use stack::{Level, Stack};
 pub use state::{flush, flush_is_due, mark_repeatable_point};

@@ -77,6 +77,12 @@ pub fn is_retry() -> bool {
     CURRENT.with_borrow(|current| current.as_ref().is_some_and(|replay| replay.is_retry))
 }
 
+/// Whether this attempt has met a read that is not ready, so that it will be made again.
+pub fn will_retry() -> bool {
+    let is_waiting = |read: &Read| matches!(read.state, State::Waiting(_));
+    CURRENT.with_borrow(|current| current.iter().any(|replay| replay.reads.iter().any(is_waiting)))
+}
+
 /// Starts a read, unless an earlier attempt has its answer.
 pub(crate) fn intercept(region: Region, start: impl FnOnce() -> Reading) -> Reading {
     let Some(mut replay) = CURRENT.take() else { return start() };

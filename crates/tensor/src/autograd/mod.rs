@@ -14,11 +14,16 @@ mod node;
 mod packing;
 mod pass;
 mod schedule;
+#[cfg(feature = "sparse")]
+mod stated;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use backward::{BackwardOptions, backward, grad};
 pub use mode::{is_grad_enabled, no_grad, set_grad_enabled};
+#[cfg(feature = "sparse")]
+#[doc(hidden)]
+pub use stated::{RuleCall, with_rule};
 #[doc(hidden)]
 pub use {
     backward::{Backward, Call, Step},
