@@ -78,6 +78,11 @@ def erfcx(t: mp.mpf) -> mp.mpf:
     return (x + 0.5) * exp(x * x) * mp.erfc(x)
 
 
+def far_quantile(v: mp.mpf) -> mp.mpf:
+    t = exp(v / 2)
+    return mp.findroot(lambda x: log(mp.ncdf(-x)) + t * t / 2, t) / t
+
+
 def of_square(function: Function) -> Function:
     return lambda v: function(sqrt(v))
 
@@ -96,6 +101,9 @@ SERIES: list[Fit] = [
     ("DIGAMMA_FAR", "x (log(x) - digamma(x)), in 1 / x", 0, 0.375,
      of_inverse(lambda x: x * (log(x) - mp.digamma(x)))),
     ("ERFCX", "(x + 1/2) erfcx(x), in (x - 4) / (x + 4)", -1, 1, erfcx),
+    ("QUANTILE", "ndtri(p) / c, in c², where c = 2 p - 1", 0, 0.5625,
+     of_square(lambda c: sqrt(2) * mp.erfinv(c) / c)),
+    ("QUANTILE_FAR", "-ndtri(p) / t, in log(t²), where t² = -2 log(p)", 1.375, 7.375, far_quantile),
     ("I0", "exp(-x) I0(x)", 0, 8, lambda x: exp(-x) * besseli(0, x)),
     ("I1", "(1 + x) exp(-x) I1(x) / x", 0, 8, lambda x: (1 + x) * exp(-x) * besseli(1, x) / x),
     ("I0_FAR", "sqrt(x) exp(-x) I0(x), in 1 / x", 0, 0.125,

@@ -17,6 +17,8 @@ CONTINUOUS = [
     (D.Beta, (0.5, 3.0), stats.beta(0.5, 3)),
     (D.StudentT, (2.5, 1.0, 2.0), stats.t(2.5, 1, 2)),
     (D.FisherSnedecor, (3.0, 5.0), stats.f(3, 5)),
+    (D.Chi2, (3.0,), stats.chi2(3)),
+    (D.Exponential, (4.0,), stats.expon(scale=0.25)),
     (D.InverseGamma, (3.0, 2.0), stats.invgamma(3, scale=2)),
     (D.Laplace, (1.0, 2.0), stats.laplace(1, 2)),
     (D.Gumbel, (1.0, 2.0), stats.gumbel_r(1, 2)),
@@ -71,6 +73,26 @@ def test_vectors_and_matrices_have_their_moments():
         samples = law.sample((4 * COUNT,))
         assert ((samples.mean(0) - law.mean).abs() < 0.025 * law.stddev).all(), law
         assert_allclose(samples.var(0), law.variance, rtol=0.06, err_msg=str(law))
+
+
+def test_projections_of_vectors_and_matrices_follow_their_laws(device):
+    rl.manual_seed(0)
+    weights, scatter, along = [0.5, 1.0, 2.5], np.array([[2.0, -1.0], [-1.0, 1.5]]), np.array([1, 2])
+
+    def sample(kind, *parameters):
+        tensors = (rl.tensor(x, dtype=rl.float32, device=device) for x in parameters)
+        return kind(*tensors).sample((COUNT,)).cpu().numpy()
+
+    spread = along @ scatter @ along
+    for values, law in (
+        (sample(D.Dirichlet, weights)[:, :2].sum(1), stats.beta(1.5, 2.5)),
+        (sample(D.MultivariateNormal, weights[:2], scatter) @ along, stats.norm(2.5, spread**0.5)),
+        (sample(D.Wishart, 4, scatter) @ along @ along, stats.chi2(4, scale=spread)),
+    ):
+        assert stats.kstest(values, law.cdf).pvalue > SIGNIFICANCE
+    rows, found = np.unique(sample(lambda p: D.Multinomial(2, p), weights), axis=0, return_counts=True)
+    chances = stats.multinomial(2, np.divide(weights, 4)).pmf(rows)
+    assert stats.chisquare(found, chances * COUNT).pvalue > SIGNIFICANCE
 
 
 def test_a_gamma_variate_moves_with_its_quantile(device):

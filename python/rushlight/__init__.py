@@ -58,6 +58,7 @@ if _typing.TYPE_CHECKING:
     from rushlight import nn as nn
     from rushlight import optim as optim
     from rushlight import profiler as profiler
+    from rushlight import quasirandom as quasirandom
     from rushlight import remote as remote
     from rushlight import special as special
     from rushlight import testing as testing

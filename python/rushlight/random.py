@@ -95,7 +95,7 @@ def set_rng_state(new_state: Tensor) -> None:
 def fork_rng(
     devices: object = None, enabled: bool = True, device_type: str = "cuda"
 ) -> Iterator[None]:
-    """Restore the default generator, which all devices share, at the end of the block."""
+    """Restore the default generator, on all devices, at the end of the block."""
     state = get_rng_state()
     try:
         yield

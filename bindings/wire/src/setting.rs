@@ -1,9 +1,7 @@
 //! What a call depends on besides its arguments, kept so that a later attempt finds it the same.
 
 use rushlight::dispatch::Value;
-use rushlight::{Generator, autograd};
-
-type State = [u8; 16];
+use rushlight::{Generator, GeneratorState as State, autograd};
 
 pub struct Setting {
     records: bool,
@@ -32,13 +30,13 @@ impl Setting {
 
     pub fn around<T>(&mut self, attempt: impl FnOnce() -> T) -> T {
         let now = self.generator.state();
-        let (start, end) = self.draws.unwrap_or((now, now));
-        self.move_to(start);
+        let (start, end) = self.draws.take().unwrap_or_else(|| (now.clone(), now.clone()));
+        self.move_to(&start);
         let result = self.in_modes(attempt);
         self.draws = Some((start, self.generator.state())).filter(|(start, end)| start != end);
         if now != end {
             // Other calls have drawn meanwhile, and must not be given their numbers again.
-            self.move_to(now);
+            self.move_to(&now);
         }
         result
     }
@@ -52,8 +50,8 @@ impl Setting {
         result
     }
 
-    fn move_to(&self, state: State) {
-        self.generator.set_state(&state).expect("a generator takes its own states");
+    fn move_to(&self, state: &State) {
+        self.generator.set_state(state).expect("a generator takes its own states");
     }
 }
 

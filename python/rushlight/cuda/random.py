@@ -1,8 +1,11 @@
-"""The GPUs' generator, which is the CPU's too."""
+"""The default generator on the GPUs. One with the CPU's seed shares the CPU's stream."""
 
+import secrets
+import struct
 from collections.abc import Iterable
 
 import rushlight as rl
+from rushlight import _native
 from rushlight._device import DeviceLike
 from rushlight.cuda._devices import device_count, gpu
 
@@ -19,26 +22,34 @@ __all__ = [
 ]
 
 
+_MOST_GPUS = 16
+_STATE = struct.Struct("<2Q")
+
+
 def manual_seed(seed: int) -> None:
-    """Restart the default generator, which all devices share. No driver is started."""
-    rl.manual_seed(seed)
+    """Restart the current GPU's stream. No driver is started."""
+    _native.set_gpu_random_place(int(seed) % 2**64, 0)
 
 
-manual_seed_all = manual_seed
+def manual_seed_all(seed: int) -> None:
+    """Restart the stream of every GPU."""
+    for number in range(_MOST_GPUS):
+        _native.set_gpu_random_place(int(seed) % 2**64, 0, number)
 
 
 def get_rng_state(device: DeviceLike = "cuda") -> rl.Tensor:
-    gpu(device)
-    return rl.get_rng_state()
+    state = _STATE.pack(*_native.gpu_random_place(gpu(device).index))
+    return rl.tensor(list(state), dtype=rl.uint8, device="cpu")
 
 
 def set_rng_state(new_state: rl.Tensor, device: DeviceLike = "cuda") -> None:
-    gpu(device)
-    rl.set_rng_state(new_state)
+    checked = rl.Generator().set_state(new_state).get_state()
+    seed, counter = _STATE.unpack_from(bytes(checked.tolist()))
+    _native.set_gpu_random_place(seed, counter, gpu(device).index)
 
 
 def get_rng_state_all() -> list[rl.Tensor]:
-    return [rl.get_rng_state()] * device_count()
+    return [get_rng_state(number) for number in range(device_count())]
 
 
 def set_rng_state_all(new_states: Iterable[rl.Tensor]) -> None:
@@ -47,12 +58,12 @@ def set_rng_state_all(new_states: Iterable[rl.Tensor]) -> None:
 
 
 def initial_seed() -> int:
-    gpu(None)
-    return rl.initial_seed()
+    return int(_native.gpu_random_place(gpu(None).index)[0])
 
 
 def seed() -> None:
-    rl.seed()
+    manual_seed(secrets.randbits(64))
 
 
-seed_all = seed
+def seed_all() -> None:
+    manual_seed_all(secrets.randbits(64))

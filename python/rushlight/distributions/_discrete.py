@@ -6,7 +6,7 @@ from typing import Any
 import rushlight as rl
 from rushlight import Tensor
 from rushlight._ops import functional as F
-from rushlight._ops.private import standard_gamma
+from rushlight._ops.private import sample_multinomial, standard_gamma
 from rushlight.distributions import constraints
 from rushlight.distributions.constraints import nonnegative, positive, real, unit_interval
 from rushlight.distributions.distribution import Parameter, _Parametric
@@ -405,12 +405,8 @@ class Multinomial(_Choices):
 
     @rl.no_grad()
     def sample(self, sample_shape: Any = ()) -> Tensor:
-        drawn = self._draw((self.total_count, *sample_shape)).movedim(0, -1)
-        return (
-            drawn.new_zeros(self._extended_shape(sample_shape))
-            .scatter_add(-1, drawn, rl.ones_like(drawn))
-            .to(self.probs)
-        )
+        weights = self.probs.expand(self._extended_shape(sample_shape))
+        return sample_multinomial(weights, self.total_count).to(self.probs)
 
     def log_prob(self, value: Tensor) -> Tensor:
         ways = (self._checked(value).sum(-1) + 1).lgamma() - (value + 1).lgamma().sum(-1)

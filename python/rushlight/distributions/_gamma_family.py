@@ -6,13 +6,12 @@ from typing import Any
 import rushlight as rl
 from rushlight import Tensor, special
 from rushlight._ops import functional as F
-from rushlight._ops.private import standard_gamma
+from rushlight._ops.private import sample_dirichlet, sample_fisher_snedecor, standard_gamma
 from rushlight.distributions import constraints
 from rushlight.distributions.constraints import nonnegative, positive, unit_interval
 from rushlight.distributions.distribution import Parameter, _Parametric
 from rushlight.distributions.utils import (
     _log_beta,
-    _open_unit,
 )
 
 
@@ -151,11 +150,7 @@ class Dirichlet(_Parametric):
         return self.mean * (1 - self.mean) / (self.concentration.sum(-1, True) + 1)
 
     def rsample(self, sample_shape: Any = ()) -> Tensor:
-        a = self.concentration.expand(self._extended_shape(sample_shape))
-        limits = rl.finfo(a.dtype)
-        # In logarithms, since the variates of small concentrations underflow.
-        logs = standard_gamma(a + 1).log() + _open_unit(a, a.shape).log() / a
-        return logs.softmax(-1).clamp(limits.tiny, 1 - limits.eps / 2)
+        return sample_dirichlet(self.concentration.expand(self._extended_shape(sample_shape)))
 
     def log_prob(self, value: Tensor) -> Tensor:
         return (self.concentration - 1).xlogy(self._checked(value)).sum(-1) - self._log_normaliser()
@@ -236,10 +231,8 @@ class FisherSnedecor(_Parametric):
         return (self.mean.square() * spread).where(self.df2 > 4, math.nan)
 
     def rsample(self, sample_shape: Any = ()) -> Tensor:
-        above, below = (
-            Gamma(df / 2, df, False).rsample(sample_shape) for df in (self.df1, self.df2)
-        )
-        return (above / below).clamp_min(rl.finfo(above.dtype).tiny)
+        above = self.df1.expand(self._extended_shape(sample_shape))
+        return sample_fisher_snedecor(above, self.df2.to(above.dtype))
 
     def log_prob(self, value: Tensor) -> Tensor:
         a, b, x = self.df1 / 2, self.df2 / 2, self._checked(value) * self.df1 / self.df2

@@ -5,7 +5,7 @@ from typing import Any
 
 import rushlight as rl
 from rushlight import Tensor, special
-from rushlight._ops.private import standard_gamma
+from rushlight._ops.private import sample_laplace, sample_student_t
 from rushlight.distributions import constraints
 from rushlight.distributions.constraints import nonnegative, positive, real
 from rushlight.distributions.distribution import Distribution, Parameter, _Parametric
@@ -102,6 +102,11 @@ class Laplace(_LocationScale):
     def variance(self) -> Tensor:
         return 2 * self.scale.square()
 
+    def rsample(self, sample_shape: Any = ()) -> Tensor:
+        dtype = rl.result_type(self.loc, self.scale)
+        centres = self.loc.to(dtype).expand(self._extended_shape(sample_shape))
+        return sample_laplace(centres, self.scale.to(dtype))
+
     def log_prob(self, value: Tensor) -> Tensor:
         return -self._standard(value).abs() - (2 * self.scale).log()
 
@@ -175,7 +180,7 @@ class StudentT(_LocationScale):
 
     def rsample(self, sample_shape: Any = ()) -> Tensor:
         df = self.df.expand(self._extended_shape(sample_shape))
-        return self.loc + self.scale * rl.randn_like(df) * (2 * standard_gamma(df / 2) / df).rsqrt()
+        return self.loc + self.scale * sample_student_t(df)
 
     def log_prob(self, value: Tensor) -> Tensor:
         return (self._standard(value).square() / self.df).log1p() * (

@@ -5,7 +5,7 @@ from typing import Any
 
 import rushlight as rl
 from rushlight import Size, Tensor
-from rushlight._ops.private import standard_gamma
+from rushlight._ops.private import sample_multivariate_normal, sample_wishart
 from rushlight.distributions import constraints
 from rushlight.distributions.constraints import positive, real
 from rushlight.distributions.distribution import Parameter, _Parametric
@@ -117,8 +117,8 @@ class MultivariateNormal(_Scattered):
         return self.scale_tril.square().sum(-1)
 
     def rsample(self, sample_shape: Any = ()) -> Tensor:
-        noise = self.loc.new_empty(self._extended_shape(sample_shape)).normal_()
-        return self.loc + (noise[..., None, :] @ self._unbroadcasted_scale_tril.mT)[..., 0, :]
+        means = self.loc.expand(self._extended_shape(sample_shape))
+        return sample_multivariate_normal(means, self._unbroadcasted_scale_tril)
 
     def log_prob(self, value: Tensor) -> Tensor:
         distance = _squared_distance(
@@ -253,13 +253,8 @@ class Wishart(_Scattered):
         )
 
     def rsample(self, sample_shape: Any = ()) -> Tensor:
-        # Bartlett's decomposition.
-        shape = self._extended_shape(sample_shape)
-        lengths = (2 * standard_gamma(self._halved_freedoms().expand(shape[:-1]))).sqrt()
-        factor = self.scale_tril @ (
-            self.df.new_empty(shape).normal_().tril(-1) + lengths.diag_embed()
-        )
-        return factor @ factor.mT
+        freedoms = self.df.expand(self._extended_shape(sample_shape)[:-2])
+        return sample_wishart(freedoms, self.scale_tril)
 
     def log_prob(self, value: Tensor) -> Tensor:
         factor = rl.linalg.cholesky(self._checked(value))

@@ -1,4 +1,4 @@
-"""Random arrays, drawn on the device. The stream is the engine's Philox, and not NumPy's."""
+"""Random arrays, drawn on the device. Without a bit generator, the stream is not NumPy's."""
 
 import math
 import operator
@@ -6,6 +6,7 @@ import secrets
 from typing import Any
 
 import numpy
+from numpy.random import SeedSequence as SeedSequence
 
 import rushlight as rl
 from rushlight import Tensor
@@ -21,15 +22,19 @@ from rushlight.numpy._array import (
     to_floats,
     to_tensor,
 )
+from rushlight.numpy._bit_generators import PCG64 as PCG64
+from rushlight.numpy._bit_generators import BitGenerator as BitGenerator
+from rushlight.numpy._bit_generators import Philox as Philox
+from rushlight.numpy._bit_generators import ThreeFry as ThreeFry
+from rushlight.numpy._bit_generators import Xoshiro256 as Xoshiro256
+from rushlight.numpy._bit_generators import adopted as _adopted
 from rushlight.numpy._dtypes import default_float, engine_dtype
 
 
 def _seed_bits(seed: Any) -> int:
     if seed is None:
         return secrets.randbits(64)
-    sequence = (
-        seed if isinstance(seed, numpy.random.SeedSequence) else numpy.random.SeedSequence(seed)
-    )
+    sequence = seed if isinstance(seed, SeedSequence) else SeedSequence(seed)
     return int(sequence.generate_state(1, numpy.uint64)[0])
 
 
@@ -39,10 +44,22 @@ def _require(holds: Any, problem: str) -> None:
 
 
 class Generator:
-    """A stream of random numbers. A seed gives the same stream on every device."""
+    """Draws from a bit generator, in float64, or from a seed's stream in the default precision."""
 
-    def __init__(self, seed: Any = None) -> None:
-        self._stream = rl.Generator().manual_seed(_seed_bits(seed))
+    def __init__(self, bit_generator: Any = None) -> None:
+        is_named = isinstance(bit_generator, BitGenerator | numpy.random.BitGenerator)
+        self._bits = _adopted(bit_generator) if is_named else None
+        self._own = rl.Generator().manual_seed(0 if is_named else _seed_bits(bit_generator))
+
+    @property
+    def _stream(self) -> Any:
+        return self._own if self._bits is None else self._bits._handle
+
+    @property
+    def bit_generator(self) -> BitGenerator:
+        if self._bits is None:
+            raise AttributeError("this Generator has no bit_generator; use Generator(PCG64(seed))")
+        return self._bits
 
     def _blank(self, size: Any, *parameters: Any, dtype: Any = None) -> tuple[Any, ...]:
         """A tensor to draw into, and the parameters as Python numbers or as tensors like it."""
@@ -52,7 +69,8 @@ class Generator:
         shape = given if size is None else shape_of(size)
         if rl.broadcast_shapes(shape, given) != tuple(shape):
             raise ValueError(f"shape mismatch: parameters of shape {tuple(given)} and size {size}")
-        dtype = engine_dtype(dtype) or (
+        dtype = engine_dtype(dtype) or (None if self._bits is None else rl.float64)
+        dtype = dtype or (
             common(*tensors, inexact=True)[0].dtype if tensors else default_float()
         )
         blank = rl.empty(shape, dtype=dtype, device=tensors[0].device if tensors else placement())
@@ -189,16 +207,15 @@ class Generator:
     @public
     def dirichlet(self, alpha: Any, size: Any = None) -> Any:
         weights = to_floats(alpha)
-        draws = to_tensor(
-            self.gamma(weights, 1.0, (*shape_of(() if size is None else size), len(weights)))
-        )
-        return draws / draws.sum(-1, True)
+        blank, weights = self._blank((*shape_of(() if size is None else size), len(weights)), weights)
+        _require(weights >= 0, "alpha < 0")
+        return private.sample_dirichlet(weights.expand(blank.shape), self._stream)
 
     @public
     def beta(self, a: Any, b: Any, size: Any = None) -> Any:
         blank, a, b = self._blank(size, a, b)
-        first, second = (to_tensor(self.gamma(blank.zero_() + x)) for x in (a, b))
-        return first / (first + second)
+        _require((a > 0) & (b > 0), "a <= 0 or b <= 0")
+        return private.sample_beta(blank.zero_() + a, blank + b, self._stream)
 
     @public
     def poisson(self, lam: Any = 1.0, size: Any = None) -> Any:
@@ -215,11 +232,7 @@ class Generator:
     @public
     def multinomial(self, n: int, pvals: Any, size: Any = None) -> Any:
         weights, shape = to_floats(pvals), shape_of(() if size is None else size)
-        counts = weights.new_zeros((math.prod(shape), len(weights)), dtype=rl.int64)
-        if n and len(counts):
-            draws = weights.expand(counts.shape).multinomial(n, True, generator=self._stream)
-            counts = counts.scatter_add(1, draws, rl.ones_like(draws))
-        return counts.view(*shape, len(weights))
+        return private.sample_multinomial(weights.expand(*shape, len(weights)), n, self._stream)
 
     @public
     def multivariate_normal(self, mean: Any, cov: Any, size: Any = None) -> Any:
@@ -262,6 +275,8 @@ class Generator:
 
     def spawn(self, n_children: int) -> list["Generator"]:
         """Independent streams, which this one's seed decides."""
+        if self._bits is not None:
+            return [Generator(child) for child in self._bits.spawn(n_children)]
         return [Generator(words) for words in self.integers(2**32, size=(n_children, 4)).tolist()]
 
     def shuffle(self, x: Any, axis: int = 0) -> None:
@@ -308,14 +323,20 @@ class Generator:
 class RandomState(Generator):
     """A stream with the older names, which the functions of this module draw from."""
 
+    def __init__(self, seed: Any = None) -> None:
+        super().__init__(seed)
+
     def seed(self, seed: Any = None) -> None:
-        self._stream.manual_seed(_seed_bits(seed))
+        super().__init__(seed)
 
     def get_state(self) -> Any:
-        return self._stream.get_state()
+        return self._own.get_state() if self._bits is None else self._bits.state
 
     def set_state(self, state: Any) -> None:
-        self._stream.set_state(state)
+        if self._bits is None:
+            self._own.set_state(state)
+        else:
+            self._bits.state = state
 
     def rand(self, *shape: int) -> Any:
         return self.random(shape)

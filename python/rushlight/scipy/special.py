@@ -11,8 +11,9 @@ from rushlight.numpy._array import common, public
 __all__ = [
     "airy", "beta", "betainc", "betaincinv", "betaln", "digamma", "ellipe", "ellipk", "entr", "erf",
     "erfc", "erfcx", "erfinv", "expit", "fresnel", "gamma", "gammainc", "gammaincc", "gammaincinv",
-    "gammaln", "i0", "i0e", "i1", "i1e", "j0", "j1", "k0", "k0e", "k1", "k1e", "log_ndtr", "logit",
-    "lpmv", "ndtr", "ndtri", "psi", "sph_harm_y", "xlog1py", "xlogy", "y0", "y1",
+    "gammaln", "hyp1f1", "hyp2f1", "i0", "i0e", "i1", "i1e", "j0", "j1", "k0", "k0e", "k1", "k1e",
+    "log_ndtr", "logit", "lpmv", "ndtr", "ndtri", "psi", "sph_harm_y", "xlog1py", "xlogy", "y0",
+    "y1",
 ]  # fmt: skip
 
 
@@ -37,6 +38,8 @@ ellipk = _on_arrays("ellipk", _own.ellipk)
 fresnel = _on_arrays("fresnel", _own.fresnel)
 gamma = _on_arrays("gamma", _own.gamma)
 gammaincinv = _on_arrays("gammaincinv", _own.gammaincinv, 2)
+hyp1f1 = _on_arrays("hyp1f1", _own.hyp1f1, 3)
+hyp2f1 = _on_arrays("hyp2f1", _own.hyp2f1, 4)
 lpmv = _on_arrays("lpmv", _own.lpmv, 3)
 sph_harm_y = _on_arrays("sph_harm_y", _own.sph_harm_y, 4)
 

@@ -13,7 +13,7 @@ use crate::loops::chain::{self, Link};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Form {
     Other,
-    /// Of float32 values.
+    /// Of floats.
     Binary(BinaryOp),
     /// Of float32 values.
     Compare(CompareOp),
@@ -67,8 +67,16 @@ fn joined(
         (Form::Binary(op), _) => op,
         _ => return None,
     };
+    // The wasm modules have no room for the chains of float64.
+    let is_double = node.size == 8;
+    if is_double && cfg!(target_arch = "wasm32") {
+        return None;
+    }
+    let two = if is_double { chain::double::two } else { chain::two };
+    let three = if is_double { chain::double::three } else { chain::three };
+    let products = if is_double { chain::double::products } else { chain::products };
     if [left, right].map(&form_of) == [Form::Binary(BinaryOp::Mul); 2]
-        && let Some(run) = chain::products(isa, Link::of(op, true)?)
+        && let Some(run) = products(isa, Link::of(op, true)?)
     {
         return Some((run, Form::Other, [left, right].into()));
     }
@@ -77,9 +85,9 @@ fn joined(
         let (run, form) = match form_of(input) {
             Form::Binary(op) => {
                 let first = Link::of(op, true)?;
-                (chain::two(isa, first, last)?, Form::Chain(first, last))
+                (two(isa, first, last)?, Form::Chain(first, last))
             }
-            Form::Chain(first, second) => (chain::three(isa, first, second, last)?, Form::Other),
+            Form::Chain(first, second) => (three(isa, first, second, last)?, Form::Other),
             _ => return None,
         };
         Some((run, form, [input][..].into()))

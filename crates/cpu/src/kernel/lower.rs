@@ -382,7 +382,7 @@ impl Lowering<'_> {
             instr.inputs().into_iter().map(|input| self.operand(input, width)).collect();
         let node = self.apply(run, width, lane_size(ty), &inputs);
         self.nodes[node].form = match (instr, run) {
-            (Instr::Binary(op, ..), Loop::Lanes(_)) if ty == Ty::F32 => Form::Binary(op),
+            (Instr::Binary(op, ..), Loop::Lanes(_)) if ty.dtype().is_float() => Form::Binary(op),
             (Instr::Compare(op, x, _), _) if self.kernel.code[x].1 == Ty::F32 => Form::Compare(op),
             (Instr::Select(..), _) if lane_size(ty) == 4 => Form::Select,
             _ => Form::Other,

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use rushlight_ir::{Kernel, Shape};
+use rushlight_ir::{Kernel, Shape, Ty};
 
 use crate::loops::LANES;
 
@@ -11,6 +11,9 @@ use crate::loops::LANES;
 const MAX_POINTS: usize = 2048;
 /// A block this large pays for its dispatch. It takes no further axis, which might cost copies.
 const ENOUGH_POINTS: usize = 640;
+/// A long float64 formula has many registers alive, and is quickest if they stay in the first cache.
+const POINTS_OF_A_FORMULA: usize = 512;
+const MIN_FORMULA_LENGTH: usize = 48;
 /// The side of a block that is read along one axis and written along another.
 const SQUARE_SIDE: usize = 32;
 
@@ -73,6 +76,8 @@ impl Tiling {
             tiling.extend(across, MAX_POINTS);
         } else if tiling.rows_are_fastest {
             tiling.fill((0..outer_rank).rev().chain((outer_rank..rank).rev()));
+        } else if rank == 1 && outer_rank == 1 && is_long_in_float64(kernel) {
+            tiling.extend(0, POINTS_OF_A_FORMULA);
         } else {
             tiling.fill((0..rank).rev());
         }
@@ -160,6 +165,10 @@ impl Tiling {
     pub fn inner_axes(&self) -> Range<usize> {
         self.outer_rank..self.shape.len()
     }
+}
+
+fn is_long_in_float64(kernel: &Kernel) -> bool {
+    kernel.code.iter().filter(|(_, ty)| *ty == Ty::F64).count() >= MIN_FORMULA_LENGTH
 }
 
 /// Whether rows are too short to fill vectors, or most accesses are more nearly contiguous across

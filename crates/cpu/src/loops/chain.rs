@@ -1,4 +1,4 @@
-//! Loops that do two or three float32 operations in one sweep. Each operation rounds as it would
+//! Loops that do two or three float operations in one sweep. Each operation rounds as it would
 //! alone: they save loads and stores, and change no result.
 
 use rushlight_ir::{BinaryOp, CompareOp};
@@ -6,6 +6,7 @@ use rushlight_ir::{BinaryOp, CompareOp};
 use super::Loop;
 use super::binary::max;
 use crate::isa::Isa;
+use crate::math::float::Float;
 
 /// An operation on the result so far and another value.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -34,7 +35,7 @@ impl Link {
     }
 
     #[inline(always)]
-    fn apply(self, so_far: f32, other: f32) -> f32 {
+    fn apply<T: Float>(self, so_far: T, other: T) -> T {
         match self {
             Self::Add => so_far + other,
             Self::Sub => so_far - other,
@@ -87,6 +88,46 @@ pub fn products(isa: Isa, link: Link) -> Option<Loop> {
     with_constant!(LINK = link in [Add, Sub, Mul, Div], {
         Some(lanes!(isa, |a: f32, b: f32, c: f32, d: f32| -> f32 { LINK.apply(a * b, c * d) }))
     })
+}
+
+/// The chains that float64 has: those of series and continued fractions.
+pub mod double {
+    use super::{Isa, Link, Loop};
+
+    pub fn two(isa: Isa, first: Link, second: Link) -> Option<Loop> {
+        with_constant!(FIRST = first in [Add, Sub, Mul, Div], {
+            with_constant!(SECOND = second in [Add, Sub, Mul, Div], {
+                Some(lanes!(isa, |a: f64, b: f64, c: f64| -> f64 { SECOND.apply(FIRST.apply(a, b), c) }))
+            })
+        })
+    }
+
+    pub fn three(isa: Isa, first: Link, second: Link, third: Link) -> Option<Loop> {
+        macro_rules! among {
+            ($([$a:ident, $b:ident, $c:ident]),+) => {
+                match [first, second, third] {
+                    $([Link::$a, Link::$b, Link::$c] => Some(lanes!(isa, |a: f64, b: f64, c: f64, d: f64| -> f64 {
+                        Link::$c.apply(Link::$b.apply(Link::$a.apply(a, b), c), d)
+                    })),)+
+                    _ => None,
+                }
+            };
+        }
+        among!(
+            [Mul, Sub, Add],
+            [Mul, Add, Mul],
+            [Div, Mul, Add],
+            [Add, Mul, Mul],
+            [Sub, Mul, Mul],
+            [Add, Add, Add]
+        )
+    }
+
+    pub fn products(isa: Isa, link: Link) -> Option<Loop> {
+        with_constant!(LINK = link in [Add, Sub], {
+            Some(lanes!(isa, |a: f64, b: f64, c: f64, d: f64| -> f64 { LINK.apply(a * b, c * d) }))
+        })
+    }
 }
 
 /// `if a op b { c } else { d }`, where `c` and `d` are any values of four bytes.

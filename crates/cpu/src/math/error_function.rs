@@ -1,4 +1,4 @@
-//! `erf` and `erfc` in float32.
+//! `erf` and `erfc`.
 
 use std::f32::consts::LN_2;
 
@@ -35,4 +35,46 @@ pub fn erfc<const FMA: bool>(x: f32) -> f32 {
     let tail = fma::<f32, FMA>(-lost, scaled, scaled) * exp::<f32, FMA>(-square);
     let tail = if a == 0.0 { 1.0 } else { tail };
     if x < 0.0 { 2.0 - tail } else { tail }
+}
+
+/// `erfc(a)` for `a >= 0`.
+#[inline(always)]
+fn tail_f64<const FMA: bool>(a: f64) -> f64 {
+    let a = at_most(a, 28.0);
+    let q = (a - 4.0) / (a + 4.0);
+    // erfc(a) * exp(a^2) * (a + 1/2)
+    let rest = polynomial!(q; -0.06981055842028126, 0.007689826051309779, 0.034048527127346614,
+        -0.050519533018147295, 0.04686641749916511, -0.03316518290620475, 0.01858375776888513,
+        -0.008098867027997244, 0.002515984987876588, -0.0003788866486834573, -9.962834216194577e-5,
+        7.531084852339178e-5, -1.219962214156494e-5, -5.611023158334502e-6, 2.854892380483253e-6,
+        1.4688927471721893e-7, -4.127349872435581e-7, 3.7359763902504856e-8, 5.5029980993200285e-8,
+        -8.99973772951571e-9, -7.045991411277878e-9, 9.342436927367595e-10, 6.318914290210685e-10);
+    let scaled = fma::<f64, FMA>(rest, q, 0.6164975593127763) / (a + 0.5);
+    let (square, head) = (a * a, f64::from_bits(a.to_bits() & !0x7FF_FFFF));
+    let lost = (head * head - square) + (a - head) * (a + head);
+    fma::<f64, FMA>(-lost, scaled, scaled) * exp::<f64, FMA>(-square)
+}
+
+/// `erf(x)` up to 1 in magnitude.
+#[inline(always)]
+fn centre_f64<const FMA: bool>(x: f64) -> f64 {
+    let square = x * x;
+    let rest = polynomial!(square; 0.12837916709551256, -0.37612638903183543, 0.11283791670945006,
+        -0.02686617064323777, 0.0052239776071164225, -0.0008548325975389692, 0.00012055294904839707,
+        -1.492473690741966e-5, 1.6447424703317362e-6, -1.6208483801871705e-7, 1.3720064546777686e-8,
+        -7.795898827002142e-10);
+    fma::<f64, FMA>(rest, x, x)
+}
+
+#[inline(always)]
+pub fn erf_f64<const FMA: bool>(x: f64) -> f64 {
+    let (near, far) = (centre_f64::<FMA>(x), 1.0 - tail_f64::<FMA>(x.abs()));
+    (if x.abs() < 1.0 { near } else { far }).copysign(x)
+}
+
+#[inline(always)]
+pub fn erfc_f64<const FMA: bool>(x: f64) -> f64 {
+    let (near, tail) = (1.0 - centre_f64::<FMA>(x), tail_f64::<FMA>(x.abs()));
+    let far = if x < 0.0 { 2.0 - tail } else { tail };
+    if x.abs() < 0.75 { near } else { far }
 }

@@ -6,6 +6,6 @@
 pub mod circular;
 pub mod error_function;
 pub mod exponential;
-mod float;
+pub mod float;
 pub mod halves;
 pub mod logarithm;

@@ -51,6 +51,11 @@ pub fn set_current_card(card: u8) {
     CURRENT_CARD.set(card);
 }
 
+/// The card that `"cuda"` names in this thread.
+pub fn current_card() -> u8 {
+    CURRENT_CARD.get()
+}
+
 /// The device that a name such as `"cpu"`, `"cuda:0"` or `"auto"` stands for.
 pub fn parse_device(name: &str) -> Result<Device> {
     let (kind, digits) = name.split_once(':').map_or((name, None), |(kind, at)| (kind, Some(at)));

@@ -17,7 +17,7 @@ pub use argument::{Argument, Kind};
 pub(crate) use autocast::{autocast_dtype, set_autocast_dtype};
 pub use catalog::{Function, NAMESPACES, function, functions};
 pub(crate) use devices::{
-    CudaAlias, cuda_cards, set_cuda_alias, set_current_card, set_default_device,
+    CudaAlias, cuda_cards, current_card, set_cuda_alias, set_current_card, set_default_device,
 };
 pub use devices::{cuda_names_webgpu, default_device, parse_device};
 pub use entry::{Declared, Entry};

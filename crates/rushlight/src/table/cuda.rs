@@ -27,6 +27,11 @@ ops! {
     raw_stream(device: Device) -> int [native reads] => card(device).and_then(cuda::raw_stream);
     /// Makes `"cuda"` name this card in this thread.
     set_current_card(device: Device) -> None [native] => card(device).map(dispatch::set_current_card);
+    /// The seed and the counter of the default generator on a GPU, by default the current one. Asking starts no driver.
+    gpu_random_place(number: Option<i64> = None) -> any [native] => gpu_number(number).map(|number| Generator::global().gpu_place(number));
+    /// Sets them.
+    set_gpu_random_place(seed: Scalar, counter: Scalar, number: Option<i64> = None) -> None [native]
+        => gpu_number(number).map(|number| Generator::global().set_gpu_place(number, (seed.to_i64() as u64, counter.to_i64() as u64)));
     /// Whether convolutions, or else matrix products, may round float32 to TF32.
     allows_tf32(convolution: bool) -> bool [native] => Ok(switch(convolution).is_allowed());
     /// Gives or takes that permission.
@@ -53,29 +58,30 @@ ops! {
 /// Recorded work, and the part of the default generator's stream that it drew.
 struct Capture {
     recording: Recording,
+    gpu: u8,
     drawn: Range<u64>,
 }
 
-/// A generator's seed and counter.
-fn place(generator: &Generator) -> (u64, u64) {
-    let state = u128::from_le_bytes(generator.state());
-    (state as u64, (state >> 64) as u64)
+fn gpu_number(given: Option<i64>) -> Result<u8> {
+    let number = given.unwrap_or_else(|| dispatch::current_card().into());
+    u8::try_from(number).map_err(|_| error!(Runtime, "there is no GPU {number}"))
 }
 
 impl Capture {
     fn end(start: &Tensor) -> Result<Self> {
         let (recording, earlier) = (Recording::end()?, Generator::new(0));
         earlier.set_state(&start.to_bytes()?)?;
-        let ((seed, first), (_, end)) = (place(&earlier), place(&Generator::global()));
+        let gpu = dispatch::current_card();
+        let ((seed, first), (_, end)) = (earlier.gpu_place(gpu), Generator::global().gpu_place(gpu));
         let is_default = |[own_seed, counter]: [u64; 2]| own_seed == seed && (first..end).contains(&counter);
         ensure!(recording.draws().all(is_default), NotImplemented, "a graph can draw only from the default generator");
-        Ok(Self { recording, drawn: first..end.max(first) })
+        Ok(Self { recording, gpu, drawn: first..end.max(first) })
     }
 
     fn replay(&self) -> Result<()> {
-        let (seed, counter) = place(&Generator::global());
+        let (seed, counter) = Generator::global().gpu_place(self.gpu);
         let after = counter.wrapping_add(self.drawn.end - self.drawn.start);
-        Generator::global().set_state(&(u128::from(after) << 64 | u128::from(seed)).to_le_bytes())?;
+        Generator::global().set_gpu_place(self.gpu, (seed, after));
         self.recording.replay(seed, counter.wrapping_sub(self.drawn.start))
     }
 }

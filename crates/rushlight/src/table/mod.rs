@@ -64,6 +64,8 @@ families! {
     reductions,
     runtime,
     #[cfg(feature = "science")]
+    sampling,
+    #[cfg(feature = "science")]
     science,
     sorting,
     #[cfg(feature = "sparse")]

@@ -1,6 +1,30 @@
 //! Directions of vectors, and distances between them.
 
+use super::positions::counting_dtype;
 use crate::prelude::*;
+
+/// The places, in order, of the elements above the diagonal of a matrix that is not tall.
+pub(super) fn places_above_diagonal(rows: usize, columns: usize, device: Device) -> Result<Tensor> {
+    let pairs = |side: usize| side * side.saturating_sub(1) / 2;
+    let numbers = Tensor::arange_to(pairs(columns) - pairs(columns - rows), device)?;
+    let numbers = numbers.to_dtype(counting_dtype((columns + 2).saturating_pow(2)))?;
+    // Counted from the end, the rows of the triangle have 1, 2, 3... elements.
+    let from_end = numbers.rsub(pairs(columns) as i64 - 1)?;
+    let triangular = |n: &Tensor| n.mul(&n.add(1)?)?.bitwise_right_shift(1);
+    let guess = from_end.to_dtype(DType::F32)?.mul(2)?.sqrt()?.to_dtype(numbers.dtype())?;
+    let shorter = guess.sub(&triangular(&guess)?.gt(&from_end)?.to_dtype(numbers.dtype())?)?;
+    let skipped = triangular(&shorter.rsub(columns as i64 - 1)?)?;
+    Ok(numbers.add(&skipped)?.to_dtype(DType::I64)?.known_below(rows * columns))
+}
+
+/// The two sets of rows, laid out for a fold over their coordinates, which is along the dimension
+/// given. Short rows are folded side by side.
+pub(super) fn facing(a: &Tensor, b: &Tensor) -> Result<(Tensor, Tensor, i64)> {
+    if a.device() != Device::Cpu || a.size(-1)? > 128 || b.size(-2)? < 32 {
+        return Ok((a.unsqueeze(-2)?, b.unsqueeze(-3)?, -1));
+    }
+    Ok((a.contiguous()?.unsqueeze(-1)?, b.mt()?.contiguous()?.unsqueeze(-3)?, -2))
+}
 
 impl Tensor {
     /// Divides by the `p`-norm over `dims`, or by `eps` if that is larger.
@@ -54,8 +78,13 @@ impl Tensor {
                 .to_dtype(self.dtype());
         }
         let distances = move |a: &Tensor, b: &Tensor| {
-            let gaps = a.unsqueeze(-2)?.sub(&b.unsqueeze(-3)?)?;
-            if gaps.size(-1)? == 0 { gaps.sum(-1, false) } else { gaps.vector_norm(p, -1, false) }
+            let (a, b, dim) = facing(a, b)?;
+            let gaps = a.sub(&b)?;
+            if gaps.size(dim)? == 0 {
+                gaps.sum(dim, false)
+            } else {
+                gaps.vector_norm(p, dim, false)
+            }
         };
         // Backward computes the differences again, so that they are never stored.
         let out = untracked(|| distances(self, other))?;
@@ -74,10 +103,26 @@ impl Tensor {
     pub fn pdist(&self, p: f64) -> Result<Tensor> {
         let shape = ShapeText(self.shape());
         ensure!(self.rank() == 2, Runtime, "pdist: needs a matrix, not shape {shape}");
-        let rows = self.shape()[0] as i64;
-        let pairs = Tensor::triangle_indices(rows, rows, 1, true, self.device())?;
-        let places = pairs.select(0, 0)?.mul(rows)?.add(&pairs.select(0, 1)?)?;
-        self.cdist(self, p, false)?.take(&places)
+        self.between_pairs(&|first, later| first.cdist(later, p, false))
+    }
+
+    /// The upper triangle of `distances(self, self)`, of which strips are worked out in turn.
+    pub(super) fn between_pairs(
+        &self,
+        distances: &dyn Fn(&Tensor, &Tensor) -> Result<Tensor>,
+    ) -> Result<Tensor> {
+        let rows = self.size(0)?;
+        let height = rows.div_ceil(16).max(128);
+        let strip = |first: usize| {
+            let (later, count) =
+                (self.narrow(0, first as i64, (rows - first) as i64)?, height.min(rows - first));
+            let places = places_above_diagonal(count, rows - first, self.device())?;
+            distances(&later.narrow(0, 0, count as i64)?, &later)?.take(&places)
+        };
+        match &(0..rows.max(1)).step_by(height).map(strip).collect::<Result<Vec<_>>>()?[..] {
+            [only] => Ok(only.clone()),
+            strips => Tensor::cat(strips, 0),
+        }
     }
 
     /// Scales down each slice along `dim` whose `p`-norm is above `limit`.

@@ -93,31 +93,6 @@ impl Tensor {
             x.square()?.neg()?.exp()?.mul(-FRAC_2_SQRT_PI)?.mul(grad)
         })
     }
-
-    /// The inverse of [`Tensor::erf`].
-    pub fn erfinv(&self) -> Result<Tensor> {
-        check_real("erfinv", self.dtype())?;
-        let out = self.formula(|x| {
-            // Winitzki's closed form is good to 0.2%, and each of Halley's steps cubes the error.
-            const A: f64 = 0.147;
-            let size = x.abs()?;
-            let log = size.log1p()?.add(&size.neg()?.log1p()?)?.clamp_max(0.0)?;
-            let middle = log.mul(0.5)?.add(2.0 / (std::f64::consts::PI * A))?;
-            let mut y =
-                middle.square()?.sub(&log.div(A)?)?.sqrt()?.sub(&middle)?.clamp_min(0.0)?.sqrt()?;
-            y = size.lt(0.1)?.choose(&size.div(FRAC_2_SQRT_PI)?, &y)?;
-            for _ in 0..if x.dtype() == DType::F64 { 3 } else { 2 } {
-                let in_tail = size.rsub(1)?.sub(&y.erfc()?)?;
-                let excess = size.gt(0.5)?.choose(&in_tail, &y.erf()?.sub(&size)?)?;
-                let slope = y.square()?.neg()?.exp()?.mul(FRAC_2_SQRT_PI)?;
-                y = y.sub(&excess.div(&slope.add(&y.mul(&excess)?)?)?)?;
-            }
-            size.eq(1)?.choose(f64::INFINITY, &y)?.copysign(x)
-        })?;
-        self.by_output("ErfinvBackward0", out, |grad, y| {
-            y.square()?.exp()?.div(FRAC_2_SQRT_PI)?.mul(grad)
-        })
-    }
 }
 
 /// `a * log(b)`, and 0 where `a` is 0 unless `b` is NaN.

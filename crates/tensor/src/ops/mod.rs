@@ -43,6 +43,8 @@ mod activation;
 mod arithmetic;
 mod array_rules;
 mod attention;
+#[cfg(feature = "science")]
+mod bit_generators;
 #[cfg(feature = "special-products")]
 mod byte_products;
 mod calculus;
@@ -99,6 +101,8 @@ mod positions;
 mod power;
 mod precision;
 mod product;
+#[cfg(feature = "science")]
+mod quasirandom;
 mod random;
 mod recurrent;
 mod repeat;
@@ -129,12 +133,16 @@ mod trigonometric;
 mod unary;
 mod unique;
 mod variance;
+#[cfg(feature = "science")]
+mod variates;
 mod vector_norms;
 mod view;
 mod window;
 
 pub use activation::Gate;
 pub use attention::AttentionOptions;
+#[cfg(feature = "science")]
+pub use bit_generators::{Algorithm, BitGenerator};
 #[cfg(feature = "special-products")]
 pub use byte_products::ScaledMmOptions;
 pub use calculus::Spacing;
@@ -147,7 +155,7 @@ pub use ctc_loss::CtcOptions;
 pub use embedding_bag::Bags;
 #[cfg(feature = "fft")]
 pub use fourier::{FftNorm, Fourier};
-pub use generator::Generator;
+pub use generator::{Generator, GeneratorState};
 pub use grid_sample::Outside;
 pub use histogram::Bins;
 pub use indexing::Index;
@@ -160,6 +168,8 @@ pub use pad::PadMode;
 pub use patches::Patches;
 pub use pooling::PoolOptions;
 pub use precision::Tf32;
+#[cfg(feature = "science")]
+pub use quasirandom::{Halton, LatinHypercube, Sobol};
 pub use recurrent::{Cell, Recurrence};
 pub use resampling::{Resampling, Resize};
 pub use scatter::ScatterReduction;

@@ -1,14 +1,7 @@
 //! SciPy's measures of samples: distances between observations, and the shape of a distribution.
 
+use super::distance::{facing, places_above_diagonal};
 use crate::prelude::*;
-
-/// The places of a square matrix's elements above its diagonal, and of their mirror images.
-fn pair_places(rows: usize, device: Device) -> Result<[Tensor; 2]> {
-    let rows = rows as i64;
-    let pairs = Tensor::triangle_indices(rows, rows, 1, true, device)?;
-    let (row, column) = (pairs.select(0, 0)?, pairs.select(0, 1)?);
-    Ok([row.mul(rows)?.add(&column)?, column.mul(rows)?.add(&row)?])
-}
 
 impl Tensor {
     /// The distances between the rows of two matrices, by the metric that SciPy names so.
@@ -29,7 +22,9 @@ impl Tensor {
         let centred = |x: &Tensor| x.sub(&x.mean(-1, true)?);
         let found = match metric {
             "euclidean" => a.cdist(&b, 2.0, false),
-            "sqeuclidean" => a.unsqueeze(1)?.sub(&b)?.square()?.sum(-1, false),
+            "sqeuclidean" => {
+                facing(&a, &b).and_then(|(a, b, dim)| a.sub(&b)?.square()?.sum(dim, false))
+            }
             "cityblock" => a.cdist(&b, 1.0, false),
             "chebyshev" => a.cdist(&b, f64::INFINITY, false),
             "minkowski" => {
@@ -38,21 +33,32 @@ impl Tensor {
             }
             "cosine" => cosine(&a, &b),
             "correlation" => cosine(&centred(&a)?, &centred(&b)?),
-            "hamming" => self.unsqueeze(1)?.ne(other)?.to_dtype(wide)?.mean(-1, false),
+            "hamming" => facing(self, other)
+                .and_then(|(a, b, dim)| a.ne(&b)?.to_dtype(wide)?.mean(dim, false)),
             "jaccard" => {
-                let (a, b) = (a.ne(0)?.unsqueeze(1)?, b.ne(0)?);
-                let count = |flags: Tensor| flags.to_dtype(wide)?.sum(-1, false);
-                count(a.ne(&b)?)?.div(&count(a.logical_or(&b)?)?.clamp_min(1)?)
+                let (a, b) = (a.ne(0)?.to_dtype(wide)?, b.ne(0)?.to_dtype(wide)?);
+                let both = a.matmul(&b.t()?)?;
+                let either = a.sum(-1, true)?.add(&b.sum(-1, false)?)?.sub(&both)?;
+                either.sub(&both)?.div(&either.clamp_min(1)?)
             }
             _ => bail!(Value, "Rushlight has no distance metric {metric:?}"),
         };
         found?.to_dtype(dtype)
     }
 
+    /// The same between each pair of rows, in the order of a matrix's upper triangle.
+    pub fn pair_distances(&self, metric: &str, p: f64, dtype: DType) -> Result<Tensor> {
+        let shape = ShapeText(self.shape());
+        ensure!(self.rank() == 2, Value, "pdist needs a 2-dimensional array, not shape {shape}");
+        self.between_pairs(&|first, later| first.distances(later, metric, p, dtype))
+    }
+
     /// The elements above a square matrix's diagonal, or the symmetric matrix of such a vector.
     pub fn squareform(&self) -> Result<Tensor> {
         match *self.shape() {
-            [rows, columns] if rows == columns => self.take(&pair_places(rows, self.device())?[0]),
+            [rows, columns] if rows == columns => {
+                self.take(&places_above_diagonal(rows, rows, self.device())?)
+            }
             [count] => {
                 let rows = (2 * count).isqrt() + 1;
                 ensure!(
@@ -60,9 +66,9 @@ impl Tensor {
                     Value,
                     "squareform: {count} is not the number of pairs of any number of points"
                 );
-                let [above, below] = pair_places(rows, self.device())?;
                 let empty = Tensor::filled(&[rows, rows], 0, self.dtype(), self.device())?;
-                empty.put(&above, self, false)?.put(&below, self, false)
+                let places = places_above_diagonal(rows, rows, self.device())?;
+                empty.put(&places, self, false)?.t()?.put(&places, self, false)?.contiguous()
             }
             _ => {
                 let shape = ShapeText(self.shape());

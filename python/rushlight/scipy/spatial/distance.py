@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from rushlight import Tensor, _missing
+from rushlight import _missing
 from rushlight._ops import private
 from rushlight.numpy._array import common, public, to_tensor
 from rushlight.numpy._dtypes import floating
@@ -23,13 +23,13 @@ _SPELLINGS = {
 _METRICS = {short: name for name, others in _SPELLINGS.items() for short in others.split()}
 
 
-def _distances(a: Tensor, b: Tensor, metric: Any, p: float | None, w: Any) -> Tensor:
+def _measure(metric: Any, p: float | None, w: Any) -> tuple[str, float]:
     if w is not None or not isinstance(metric, str):
         raise NotImplementedError("Rushlight lacks weighted distances, and functions as metrics")
     name = _METRICS.get(metric.lower(), metric.lower())
     if p is not None and name != "minkowski":
         raise TypeError(f"the metric {metric!r} takes no p")
-    return private.distances(a, b, name, 2.0 if p is None else p, floating(a.dtype))
+    return name, 2.0 if p is None else p
 
 
 @public
@@ -38,14 +38,14 @@ def cdist(
 ) -> Any:
     """The distance from each row of `XA` to each row of `XB`."""
     a, b = common(XA, XB)
-    return _distances(a, b, metric, p, w)
+    return private.distances(a, b, *_measure(metric, p, w), floating(a.dtype))
 
 
 @public
 def pdist(X: Any, metric: Any = "euclidean", *, p: float | None = None, w: Any = None) -> Any:
     """The distance of each pair of rows, in the order of a matrix's upper triangle."""
     points = to_tensor(X)
-    return private.squareform(_distances(points, points, metric, p, w))
+    return private.pair_distances(points, *_measure(metric, p, w), floating(points.dtype))
 
 
 @public

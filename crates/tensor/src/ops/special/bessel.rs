@@ -3,6 +3,7 @@
 use std::f64::consts::{FRAC_2_PI, PI, TAU};
 
 use super::coefficients::*;
+use super::exact::Exact;
 use super::formula::Term;
 use crate::prelude::*;
 
@@ -116,17 +117,50 @@ impl Tensor {
         is_zero.choose(1, &is_infinite.choose(0, &x.sin()?.div(&x)?)?)
     }
 
-    /// Airy's function `Ai`. As in PyTorch, it has no derivative.
+    /// Airy's function `Ai`.
     pub fn airy_ai(&self) -> Result<Tensor> {
-        self.special("airy_ai", |x| {
-            let root = x.abs().sqrt();
-            let zeta = x.abs() * &root * (2.0 / 3.0);
-            let (inverse, sin, cos) = (1.0 / &zeta, zeta.sin(), zeta.cos());
-            let decay = AIRY_DECAY.at(&inverse) * (-zeta).exp();
+        self.special_roomy("airy_ai", |x| {
+            let Phase { root, inverse, sin, cos, half_decay } = Phase::of(x);
+            let decay = AIRY_DECAY.at(&inverse) * &half_decay * half_decay;
             let wave =
                 AIRY_P.at(&inverse) * (&sin + &cos) + AIRY_Q.at(&inverse) * inverse * (sin - cos);
             let far = decay.unless(&x.lt(0.0), wave / TAU.sqrt()) * root.rsqrt();
-            AIRY.at(x).unless(&x.gt(1.5).or(x.lt(-4.0)), far)
+            AIRY.at(x).unless(&x.gt(1.5).or(x.lt(-4.0)), far).unless(&Phase::is_lost(x), f64::NAN)
         })
+    }
+}
+
+/// Functions of `ζ = 2 |x|^(3/2) / 3`, which is worked out to twice the precision.
+pub struct Phase {
+    /// Of `|x|`.
+    pub root: Term,
+    pub inverse: Term,
+    pub sin: Term,
+    pub cos: Term,
+    /// `exp(-ζ / 2)`.
+    pub half_decay: Term,
+}
+
+impl Phase {
+    pub fn of(x: &Term) -> Self {
+        let size = x.abs().min(1e12);
+        let root = size.sqrt();
+        let (square, cube) = (Exact::product(&root, &root), Exact::product(&size, &root));
+        let lost = cube.low + (&size - square.high - square.low) * &root * 0.5;
+        let zeta = &cube.high / 1.5;
+        let lost = (cube.high - &zeta - &zeta * 0.5 + lost) / 1.5;
+        let (sin, cos, keep) = (zeta.sin(), zeta.cos(), 1.0 - lost.square() * 0.5);
+        Self {
+            root,
+            inverse: 1.0 / &zeta,
+            sin: &sin * &keep + &cos * &lost,
+            cos: cos * keep - sin * &lost,
+            half_decay: (zeta * -0.5).exp() * (1.0 - lost.min(0.5) * 0.5),
+        }
+    }
+
+    /// Where even that precision is too little.
+    pub fn is_lost(x: &Term) -> Term {
+        x.lt(if x.is_double() { -1e7 } else { -1e3 }).or(x.isinf())
     }
 }

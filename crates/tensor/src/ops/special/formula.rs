@@ -88,7 +88,7 @@ macro_rules! methods {
 }
 
 methods! {
-    abs sqrt rsqrt square exp expm1 log log1p sin cos tan erfc erfinv floor round isinf isnan;
+    abs sqrt rsqrt square exp expm1 log log1p sin cos erfc floor round isinf isnan;
     lt = lt le = le gt = gt ge = ge equals = eq and = logical_and or = logical_or
     min = minimum max = maximum pow = pow copysign = copysign
 }
@@ -111,6 +111,25 @@ impl Term {
         self.0.as_ref().is_ok_and(|tensor| tensor.dtype() == DType::F64)
     }
 
+    /// A number in this term's dtype.
+    pub fn like(&self, value: f64) -> Term {
+        self.map(|x| x.constant(value))
+    }
+
+    /// The largest element that is not NaN, which is read.
+    pub fn largest(&self) -> Result<f64> {
+        let numbers = self.unless(&self.isnan(), f64::NEG_INFINITY).0?.all_samples()?;
+        if numbers.numel() == 0 || numbers.device() == Device::Meta {
+            return Ok(f64::NEG_INFINITY);
+        }
+        Ok(numbers.detach().max()?.item()?.to_f64())
+    }
+
+    /// The same, if no GPU would have to be waited for.
+    pub fn largest_on_cpu(&self) -> Option<f64> {
+        self.0.as_ref().ok().filter(|x| x.device() == Device::Cpu).and_then(|_| self.largest().ok())
+    }
+
     /// This term, with `value` in its place where `condition` holds.
     pub fn unless(&self, condition: &Term, value: impl Factor) -> Term {
         condition.map(|condition| condition.choose(value.operand()?, self.operand()?))
@@ -127,6 +146,26 @@ impl Tensor {
     pub(super) fn special(&self, op: &str, function: impl Fn(&Term) -> Term) -> Result<Tensor> {
         check_real(op, self.dtype())?;
         self.formula(|x| function(&Term::of(x)).0)
+    }
+
+    /// The same, worked in the [`roomy`] dtype.
+    pub(super) fn special_roomy(
+        &self,
+        op: &str,
+        function: impl Fn(&Term) -> Term,
+    ) -> Result<Tensor> {
+        self.special(op, |x| function(&x.roomy()))
+    }
+}
+
+/// The dtype for a formula that magnifies its roundings: float64 where the device has all of it.
+pub fn roomy(dtype: DType, device: Device) -> DType {
+    if device == Device::WebGpu { dtype.widened() } else { DType::F64 }
+}
+
+impl Term {
+    pub fn roomy(&self) -> Term {
+        self.map(|x| x.to_dtype(roomy(x.dtype(), x.device())))
     }
 }
 

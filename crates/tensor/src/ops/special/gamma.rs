@@ -25,6 +25,13 @@ pub fn lgamma_right(x: &Term) -> Term {
     near.unless(&x.gt(3.0), far)
 }
 
+/// `lgamma(x + 1)` for `x >= 0`, without losing a small `x` in the sum.
+pub fn log_factorial(x: &Term) -> Term {
+    let next = x + 1.0;
+    let far = (x + 0.5) * (next.log() - 1.0) + (TAU.ln() - 1.0) / 2.0 + stirling_error(&next);
+    (x * (x - 1.0) * LGAMMA.at(&next)).unless(&x.gt(2.0), far)
+}
+
 fn lgamma(x: &Term) -> Term {
     let size = x.abs();
     let right = lgamma_right(&size);
@@ -47,7 +54,8 @@ pub fn digamma_right(x: &Term) -> Term {
 fn digamma(x: &Term) -> Term {
     let is_left = x.lt(0.0);
     let right = digamma_right(&x.unless(&is_left, 1.0 - x));
-    let left = (&right - PI / ((x - x.round()) * PI).tan()).unless(&x.is_pole(), f64::NAN);
+    let angle = (x - x.round()) * PI;
+    let left = (&right - angle.cos() * PI / angle.sin()).unless(&x.is_pole(), f64::NAN);
     right.unless(&is_left, left)
 }
 

@@ -3,6 +3,7 @@
 
 mod bessel;
 mod coefficients;
+mod exact;
 mod formula;
 mod gamma;
 mod incomplete_gamma;
@@ -14,6 +15,8 @@ mod scipy;
 mod series;
 
 pub use bessel::Bessel;
+#[cfg(feature = "science")]
+pub(super) use formula::{Term, roomy};
 pub use gamma::zeta;
 pub use incomplete_gamma::{gammainc, gammaincc};
 pub use normal::xlog1py;

@@ -1,8 +1,8 @@
 //! The normal distribution's tails, and the terms of an entropy.
 
-use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI, FRAC_PI_2, SQRT_2, TAU};
+use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI, TAU};
 
-use super::coefficients::ERFCX;
+use super::coefficients::{ERFCX, QUANTILE, QUANTILE_FAR};
 use super::formula::{Term, of_two};
 use crate::prelude::*;
 
@@ -11,22 +11,26 @@ fn erfcx_right(x: &Term) -> Term {
     ERFCX.at(&(1.0 - 8.0 / (x + 4.0))) / (x + 0.5)
 }
 
+/// The normal quantile of `p`, given `2 p - 1` and the smaller of `p` and `1 - p`.
+fn quantile(centred: &Term, tail: &Term) -> Term {
+    let square = tail.log() * -2.0;
+    let far = (QUANTILE_FAR.at(&square.log()) * square.sqrt()).unless(&tail.equals(0.0), f64::INFINITY);
+    far.copysign(centred).unless(&centred.abs().lt(0.75), QUANTILE.at(&centred.square()) * centred)
+}
+
 fn ndtri(p: &Term) -> Term {
-    // Hastings's approximation is good to 0.003; Newton's steps are on the tail's logarithm.
-    let log_tail = p.min(1.0 - p).log();
-    let t = (&log_tail * -2.0).sqrt();
-    let mut x = &t - (&t * 0.27061 + 2.30753) / ((&t * 0.04481 + 0.99229) * &t + 1.0);
-    for _ in 0..if p.is_double() { 3 } else { 2 } {
-        let scaled = erfcx_right(&(&x * FRAC_1_SQRT_2));
-        let excess = (&scaled * 0.5).log() - x.square() * 0.5 - &log_tail;
-        x = x + excess * scaled * FRAC_PI_2.sqrt();
-    }
-    let centred = p * 2.0 - 1.0;
-    let tail = x.unless(&t.isinf(), f64::INFINITY).copysign(&centred);
-    tail.unless(&centred.abs().lt(0.8), centred.erfinv() * SQRT_2)
+    quantile(&(p * 2.0 - 1.0), &p.min(1.0 - p))
 }
 
 impl Tensor {
+    /// The inverse of [`Tensor::erf`].
+    pub fn erfinv(&self) -> Result<Tensor> {
+        let out = self.special("erfinv", |x| quantile(x, &((1.0 - x.abs()) * 0.5)) * FRAC_1_SQRT_2)?;
+        self.by_output("ErfinvBackward0", out, |grad, y| {
+            y.square()?.exp()?.div(FRAC_2_SQRT_PI)?.mul(grad)
+        })
+    }
+
     /// `exp(self²) erfc(self)`, without overflow.
     pub fn erfcx(&self) -> Result<Tensor> {
         let out = self.special("erfcx", |x| {

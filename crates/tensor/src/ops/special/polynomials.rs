@@ -56,7 +56,7 @@ impl Polynomial {
         );
         of_two("polynomial", [x, degree], |x, degree| {
             let is_shifted = matches!(self, Self::Chebyshev { shifted: true, .. });
-            let x = if is_shifted { x * 2.0 - 1.0 } else { x.clone() };
+            let x = if is_shifted { x.roomy() * 2.0 - 1.0 } else { x.roomy() };
             let constant = |value: f64| Term(x.tensor().and_then(|x| x.filled_like(value)));
             let (mut before, mut current) = (constant(0.0), constant(1.0));
             let mut value = before.unless(&degree.gt(-1.0), 1.0);

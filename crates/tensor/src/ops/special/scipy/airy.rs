@@ -2,6 +2,7 @@
 
 use std::f64::consts::{PI, TAU};
 
+use super::super::bessel::Phase;
 use super::super::coefficients::{AIRY, AIRY_DECAY, AIRY_P, AIRY_Q};
 use super::super::formula::Term;
 use super::coefficients::{AI_SLOPE, AI_SLOPE_DECAY, AIRY_R, AIRY_S, BI, BI_SLOPE};
@@ -37,10 +38,9 @@ fn asymptotic(inverse: &Term, is_slope: bool) -> Term {
 }
 
 fn airy(x: &Term, is_bi: bool, is_slope: bool) -> Term {
-    let root = x.abs().sqrt();
-    let zeta = x.abs() * &root * (2.0 / 3.0);
-    let (inverse, scale) = (1.0 / &zeta, if is_slope { root.sqrt() } else { root.rsqrt() });
-    let (cos, sin) = (zeta.sin() + zeta.cos(), zeta.sin() - zeta.cos());
+    let Phase { root, inverse, sin, cos, half_decay } = Phase::of(x);
+    let scale = if is_slope { root.sqrt() } else { root.rsqrt() };
+    let (cos, sin) = (&sin + &cos, sin - cos);
     let (p, q) = if is_slope { (&AIRY_R, &AIRY_S) } else { (&AIRY_P, &AIRY_Q) };
     let (p, q) = (p.at(&inverse), q.at(&inverse) * &inverse);
     let (near, wave) = match (is_bi, is_slope) {
@@ -50,16 +50,14 @@ fn airy(x: &Term, is_bi: bool, is_slope: bool) -> Term {
         (true, true) => (&BI_SLOPE, p * cos + q * sin),
     };
     let right = if is_bi {
-        let half = (zeta * 0.5).exp();
-        let far = asymptotic(&inverse, is_slope) * &scale / PI.sqrt() * &half * &half;
+        let far = asymptotic(&inverse, is_slope) * &scale / PI.sqrt() / &half_decay / &half_decay;
         rising(x, is_slope).unless(&x.gt(FAR), far)
     } else {
         let decay = if is_slope { &AI_SLOPE_DECAY } else { &AIRY_DECAY };
-        decay.at(&inverse) * &scale * (-zeta).exp()
+        decay.at(&inverse) * &scale * &half_decay * &half_decay
     };
     let value = near.at(x).unless(&x.gt(1.5), right).unless(&x.lt(-4.0), wave * scale / TAU.sqrt());
-    // Further left, the rounding of the phase passes the stated error.
-    value.only_in(&x.ge(if x.is_double() { -200.0 } else { -12.0 }))
+    value.unless(&Phase::is_lost(x), f64::NAN)
 }
 
 impl Tensor {
@@ -70,7 +68,7 @@ impl Tensor {
     }
 
     fn airy_part(&self, is_bi: bool, is_slope: bool) -> Result<Tensor> {
-        let out = self.special("airy", |x| airy(x, is_bi, is_slope))?;
+        let out = self.special_roomy("airy", |x| airy(x, is_bi, is_slope))?;
         self.by_input("AiryBackward0", out, move |grad, x| {
             let other = x.airy_part(is_bi, !is_slope)?.mul(grad)?;
             if is_slope { other.mul(x) } else { Ok(other) }

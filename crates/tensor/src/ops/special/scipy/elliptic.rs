@@ -30,7 +30,8 @@ impl Tensor {
     pub fn ellipe(&self) -> Result<Tensor> {
         let ([m], dtype) = terms("ellipe", [self])?;
         let (first, ratio) = integrals(&m);
-        let domain = m.is_within(if m.is_double() { -1e100 } else { -1e8 }, 1.0);
-        (first * ratio).unless(&m.equals(1.0), 1.0).only_in(&domain).0?.to_dtype(dtype)
+        let is_far = m.lt(if m.is_double() { -1e18 } else { -1e8 });
+        let value = (first * ratio).unless(&is_far, m.like(1.0).unless(&is_far, -&m).sqrt());
+        value.unless(&m.equals(1.0), 1.0).only_in(&m.le(1.0)).0?.to_dtype(dtype)
     }
 }

@@ -1,4 +1,4 @@
-//! Associated Legendre functions and spherical harmonics, of whole degrees and orders.
+//! Associated Legendre functions and spherical harmonics, of whole orders.
 
 use std::f64::consts::PI;
 
@@ -40,8 +40,23 @@ impl Mode {
         }
         let is_odd = (&size * 0.5).floor().lt(&size * 0.5);
         let signed = current.unless(&is_odd.and(self.order.lt(0.0)), -&current);
-        signed.unless(&size.gt(&self.degree), zero).only_in(&self.domain)
+        signed.unless(&size.gt(&self.degree), zero)
     }
+}
+
+/// The function of any degree from -1/2 on, as a hypergeometric one, for the `wanted` elements.
+fn of_any_degree([m, n, x]: [&Term; 3], sin: &Term, wanted: &Term) -> Result<Term> {
+    let ignored = wanted.not();
+    let (size, n, x) =
+        (m.abs().unless(&ignored, 0.0), n.unless(&ignored, 0.0), x.unless(&ignored, 0.0));
+    let mut scale = x.like(1.0);
+    for k in (1..=size.largest()? as u32).map(f64::from) {
+        let rising = (-(&n + k) * (&n + (1.0 - k))).unless(&m.lt(0.0), 1.0);
+        scale = scale * (rising * sin * (0.5 / k)).unless(&size.lt(k), 1.0);
+    }
+    let parameters = [(&size - &n).0?, (&size + &n + 1.0).0?, (&size + 1.0).0?];
+    let (half, rest) = (((1.0 - &x) * 0.5).0?, ((1.0 + &x) * 0.5).0?);
+    Ok(scale * Term(half.hyp2f1_beside(Some(&rest), parameters.each_ref())))
 }
 
 impl Tensor {
@@ -57,20 +72,29 @@ impl Tensor {
             scale * ((&n + k) * (&n + (1.0 - k))).max(1.0).sqrt().unless(&m.abs().lt(k), 1.0)
         });
         let value = mode.normalized(&x, &sin) * scale.unless(&m.lt(0.0), 1.0 / &scale);
-        value.only_in(&x.is_within(-1.0, 1.0).and(m.ge(-n))).0?.to_dtype(dtype)
+        let is_inside = x.is_within(-1.0, 1.0).and(m.ge(-&n).or(n.gt(n.floor())));
+        let is_other =
+            m.equals(m.floor()).and(m.abs().le(100.0).and(n.le(2000.0))).and(mode.domain.not()).and(&is_inside);
+        if !is_other.holds_anywhere()? {
+            return value.only_in(&is_inside.and(&mode.domain)).0?.to_dtype(dtype);
+        }
+        let value = value.unless(&is_other, of_any_degree([&m, &n, &x], &sin, &is_other)?);
+        value.only_in(&is_inside.and(mode.domain.or(is_other))).0?.to_dtype(dtype)
     }
 
     /// The spherical harmonic at this polar angle and an azimuth. The degrees are read.
     pub fn sph_harm_y(&self, azimuth: &Tensor, degree: &Tensor, order: &Tensor) -> Result<Tensor> {
         check_constant("sph_harm_y", order, degree)?;
-        let ([n, m, polar, azimuth], _) = terms("sph_harm_y", [degree, order, self, azimuth])?;
+        let ([n, m, polar, azimuth], dtype) = terms("sph_harm_y", [degree, order, self, azimuth])?;
         let (sin, scale) = (polar.sin(), ((n.abs() * 2.0 + 1.0) / (4.0 * PI)).sqrt());
         let sin = sin.unless(&sin.lt(0.0), -&sin);
         // Within one turn first, so that the product's rounding does not grow with the azimuth.
         let within = azimuth.sin().map(|sin| sin.atan2(azimuth.cos().tensor()?));
         let angle = azimuth.unless(&azimuth.abs().gt(2.0 * PI), within) * &m;
-        let size = Mode::of(n, m)?.normalized(&polar.cos(), &sin) * scale;
-        Tensor::complex(&(&size * angle.cos()).0?, &(size * angle.sin()).0?)
+        let mode = Mode::of(n, m)?;
+        let size = (mode.normalized(&polar.cos(), &sin) * scale).only_in(&mode.domain);
+        let part = |wave: Term| (&size * wave).0?.to_dtype(dtype.widened());
+        Tensor::complex(&part(angle.cos())?, &part(angle.sin())?)
     }
 }
 

@@ -6,14 +6,47 @@ mod coefficients;
 mod elliptic;
 mod fresnel;
 mod gamma;
+mod hypergeometric;
+mod incomplete_beta;
 mod legendre;
 
-use super::formula::Term;
+use std::f64::consts::PI;
+
+use super::exact::Exact;
+use super::formula::{Term, roomy};
 use crate::prelude::*;
+
+impl Exact {
+    /// The sine of pi times this number.
+    fn sin_pi(&self) -> Term {
+        let whole = self.high.round();
+        ((&self.high - &whole + &self.low) * PI).sin() * whole.parity()
+    }
+}
 
 impl Term {
     fn is_within(&self, low: f64, high: f64) -> Term {
         self.ge(low).and(self.le(high))
+    }
+
+    fn not(&self) -> Term {
+        self.map(Tensor::logical_not)
+    }
+
+    /// -1 to the power of this whole number.
+    fn parity(&self) -> Term {
+        1.0 - (self - (self * 0.5).floor() * 2.0) * 2.0
+    }
+
+    /// The largest relative error of one rounding.
+    fn unit(&self) -> f64 {
+        0.5 * if self.is_double() { f64::EPSILON } else { f32::EPSILON.into() }
+    }
+
+    /// Reads whether any element is true.
+    fn holds_anywhere(&self) -> Result<bool> {
+        let flags = self.tensor()?.all_samples()?;
+        Ok(flags.device() != Device::Meta && flags.any(Dims::ALL, false)?.item()?.is_nonzero())
     }
 
     /// NaN outside `domain`. As a product, so that the gradient is NaN there too.
@@ -28,7 +61,7 @@ fn terms<const N: usize>(op: &str, arguments: [&Tensor; N]) -> Result<([Term; N]
     let (dtype, shape) = (floating(result_type(&operands)?), operand_shape(op, &operands)?);
     check_real(op, dtype)?;
     let device = operand_device(op, &operands)?;
-    let spread = |x: &Tensor| x.to_device(device)?.to_dtype(dtype.widened())?.expand(&shape);
+    let spread = |x: &Tensor| x.to_device(device)?.to_dtype(roomy(dtype, device))?.expand(&shape);
     Ok((arguments.map(|x| Term(spread(x))), dtype))
 }
 
