@@ -39,9 +39,10 @@ build: tools
 	rm -f python/rushlight/_native.abi3.so
 	cp $(CARGO_TARGET_DIR)/release/$(LIBRARY) python/rushlight/_native.abi3.so
 
-# The stubs and the reference page, from the op table.
-generate: build
+# The stubs and the generated pages.
+generate: build adapter
 	$(RUN) scripts/generate_from_table.py
+	$(RUN) scripts/survey_science.py
 
 dist: tools data js-dist
 	$(BUILD_SITE) --out dist/site

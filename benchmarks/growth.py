@@ -29,7 +29,7 @@ def recurrence(steps: int) -> Loss:
     return cell, loss
 
 
-# Attention's work grows with the square of the sequence, and a layer's weights with that of the width.
+# Attention's work goes as the square of the sequence, and a layer's weights as that of the width.
 WAYS: dict[str, tuple[Callable[[], Loss], Callable[[], Loss]]] = {
     "batch": (transformer, lambda: transformer(batch=80)),
     "sequence": (transformer, lambda: transformer(length=640)),

@@ -47,7 +47,9 @@ def test_numpys_streams(name, placed):
      lambda g: pickle.loads(pickle.dumps(g))],
 )  # fmt: skip
 def test_moving_as_numpy_does(name, change):
-    pair = [getattr(module, name)(module.SeedSequence([1, 2**70])) for module in (random, np.random)]
+    pair = [
+        getattr(module, name)(module.SeedSequence([1, 2**70])) for module in (random, np.random)
+    ]
     assert_array_equal(*(bits.random_raw(3) for bits in pair))
     assert_array_equal(*(change(bits).random_raw(9) for bits in pair))
     assert_array_equal(random.Generator(pair[1]).random(3), np.random.Generator(pair[1]).random(3))
@@ -56,7 +58,10 @@ def test_moving_as_numpy_does(name, change):
 @pytest.mark.parametrize("entropy", [[0], [7, 1], list(range(1, 8))], ids=str)
 def test_the_engine_hashes_seeds_as_numpy_does(entropy):
     bits = rl._ops.private.bit_generator("PCG64", entropy, False)
-    assert rl._ops.private.random_raw(bits, 2).tolist() == np.random.PCG64(entropy).random_raw(2).tolist()
+    assert (
+        rl._ops.private.random_raw(bits, 2).tolist()
+        == np.random.PCG64(entropy).random_raw(2).tolist()
+    )
 
 
 def test_a_counter_carries(placed):

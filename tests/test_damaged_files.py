@@ -133,7 +133,7 @@ PICKLES = {
     "sets the state of a builtins.type": b"ctorch\ndevice\nN}Vtype\nNs\x86b.",
     "names posix.getpid": b"cposix\ngetpid\n)R.",
     "part of the pickle format": b"(iposix\ngetpid\n.",
-    "lacks sparse": b"ctorch._utils\n_rebuild_sparse_tensor\n.",
+    "lacks quantized": b"ctorch._utils\n_rebuild_qtensor\n.",
 }
 
 

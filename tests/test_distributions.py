@@ -77,7 +77,11 @@ def test_vectors_and_matrices_have_their_moments():
 
 def test_projections_of_vectors_and_matrices_follow_their_laws(device):
     rl.manual_seed(0)
-    weights, scatter, along = [0.5, 1.0, 2.5], np.array([[2.0, -1.0], [-1.0, 1.5]]), np.array([1, 2])
+    weights, scatter, along = (
+        [0.5, 1.0, 2.5],
+        np.array([[2.0, -1.0], [-1.0, 1.5]]),
+        np.array([1, 2]),
+    )
 
     def sample(kind, *parameters):
         tensors = (rl.tensor(x, dtype=rl.float32, device=device) for x in parameters)
@@ -90,7 +94,9 @@ def test_projections_of_vectors_and_matrices_follow_their_laws(device):
         (sample(D.Wishart, 4, scatter) @ along @ along, stats.chi2(4, scale=spread)),
     ):
         assert stats.kstest(values, law.cdf).pvalue > SIGNIFICANCE
-    rows, found = np.unique(sample(lambda p: D.Multinomial(2, p), weights), axis=0, return_counts=True)
+    rows, found = np.unique(
+        sample(lambda p: D.Multinomial(2, p), weights), axis=0, return_counts=True
+    )
     chances = stats.multinomial(2, np.divide(weights, 4)).pmf(rows)
     assert stats.chisquare(found, chances * COUNT).pvalue > SIGNIFICANCE
 

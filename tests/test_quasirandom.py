@@ -93,9 +93,13 @@ def test_discrepancy(method, device):
     sample = np.random.default_rng(0).random((20, 3), np.float32)
     for iterative in (False, True):
         got = qmc.discrepancy(rl.tensor(sample, device=device), method=method, iterative=iterative)
-        assert_allclose(got, theirs.discrepancy(sample, method=method, iterative=iterative), 1e-5, 3e-6)
+        assert_allclose(
+            got, theirs.discrepancy(sample, method=method, iterative=iterative), 1e-5, 3e-6
+        )
     exact = rl.tensor(sample, dtype=rl.float64, requires_grad=True)
-    assert_allclose(qmc.discrepancy(exact, method=method), theirs.discrepancy(sample, method=method), 1e-12)
+    assert_allclose(
+        qmc.discrepancy(exact, method=method), theirs.discrepancy(sample, method=method), 1e-12
+    )
     assert rl.autograd.gradcheck(lambda x: qmc.discrepancy(x, method=method)._tensor, exact)
 
 
@@ -113,7 +117,8 @@ def test_scaling():
     [lambda m: m.Sobol(21202), lambda m: m.Sobol(-1), lambda m: m.Halton(1.5),
      lambda m: m.Sobol(2, bits=65), lambda m: m.Sobol(2, bits=3).random(16),
      lambda m: m.Sobol(2).fast_forward(3).random_base2(2), lambda m: m.Halton(2, optimization="x"),
-     lambda m: m.LatinHypercube(2, strength=3), lambda m: m.LatinHypercube(2, strength=2).random(16),
+     lambda m: m.LatinHypercube(2, strength=3),
+     lambda m: m.LatinHypercube(2, strength=2).random(16),
      lambda m: m.LatinHypercube(5, strength=2).random(9), lambda m: m.scale([[2.0]], 0, 1),
      lambda m: m.scale([[0.5]], 1, 0), lambda m: m.scale([[0.5]], [0, 0], 1),
      lambda m: m.discrepancy([0.5]), lambda m: m.discrepancy([[0.5]], method="x"),

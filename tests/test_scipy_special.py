@@ -98,6 +98,9 @@ CASES = {
         [d.even(d.by(-25.5, -160.5), d.by(35, 171.6)), d.spread(1e-20, 30), d.spread(1e-6, 0.9) - 3]
     )], None),
     "beta": (mp.beta, lambda d: [d.spread(1e-6, 1e6), d.spread(1e-3, 50)], None),
+    "beta negative": (mp.beta, lambda d: [d.even(-9.5, -0.5), d.even(-9.25, 9.125)], None),
+    "hyp1f1": (mp.hyp1f1, lambda d: [d.even(0.1, 8), d.even(0.1, 8), d.even(0, 40)], None),
+    "hyp2f1": (mp.hyp2f1, lambda d: [*(d.even(0.1, 5) for _ in "abc"), d.even(0, 0.99)], None),
     "betaln": (lambda a, b: mp.log(mp.beta(a, b)),
                lambda d: [d.spread(1e-6, 1e9), d.spread(1e-6, 1e9)], lambda a, b: 1),
     "betainc": (beta_share, beta_points, None),
@@ -122,7 +125,7 @@ CASES = {
 def evaluate(case, *tensors):
     name, _, part = case.partition(" ")
     found = getattr(special, name)(*tensors)
-    return found[int(part)] if part else found
+    return found[int(part)] if part.isdigit() else found
 
 
 @pytest.mark.parametrize(("device", "dtype"), TARGETS)
@@ -145,6 +148,13 @@ def test_values(case, device, dtype):
 
 EDGES = {
     "gamma": [[0.0, -0.0, -1, -2, np.inf, -np.inf, np.nan, 200, -200.5]],
+    "hyp1f1": [[1, 0, -2, 1, np.nan], [2, 3, 3, -2, 1], [0, 5, 4, 1, 1]],
+    "hyp2f1": [
+        [1, 0, -2, 1, 1, 1],
+        [1, 2, 3, 1, 1, 1],
+        [2, 3, 4, -2, 3, 2],
+        [0, 0.5, 7, 0.5, 1, 1],
+    ],
     "ellipk": [[0, 1, 2, -np.inf, np.nan]],
     "ellipe": [[0, 1, 2, np.nan]],
     "fresnel 0": [[0, np.inf, -np.inf, np.nan, 1e30]],
@@ -165,6 +175,26 @@ def test_edges(case):
     assert_allclose(got, want[int(part)] if part else want, 1e-12, 1e-15)
 
 
+def test_legendre_functions_of_fractional_degree():
+    draw = Draws(np.float64)
+    m, v, x = draw.even(-3, 3).round(), draw.even(3.1, 29.9), draw.even(-0.99, 0.99)
+    want = np.float64([mp.legenp(*row) for row in zip(v, m, x, strict=True)])
+    errors = np.abs(np.asarray(special.lpmv(*map(rl.tensor, (m, v, x)))) - want)
+    assert np.all(errors < 1e-12 * np.maximum(np.abs(want), legendre_bound(m, v, x)))
+
+
+@pytest.mark.parametrize(("device", "dtype"), TARGETS)
+@pytest.mark.parametrize(
+    ("name", "point"),
+    [("hyp1f1", (-20.5, 2, 15)), ("hyp1f1", (6, 1.5, -30)), ("hyp2f1", (-12.5, 9, 1.5, 0.625)),
+     ("hyp2f1", (2, 3, 5, 0.984375)), ("hyp2f1", (1, 2, 3.5, -50))],
+    ids=str,
+)  # fmt: skip
+def test_hypergeometric_series_that_cancel_or_diverge(name, point, device, dtype):
+    got = evaluate(name, *rl.tensor(np.array(point, dtype), device=device))
+    assert_allclose(got, float(getattr(mp, name)(*point)), 1e-12 if dtype is np.float64 else 1e-5)
+
+
 def test_factorials_are_exact():
     got = special.gamma(rl.arange(1, 20, dtype=rl.float64))
     assert_array_equal(got, np.cumprod([1.0, *range(1, 19)]))
@@ -172,9 +202,9 @@ def test_factorials_are_exact():
 
 @pytest.mark.parametrize(
     ("case", "point"),
-    [("beta", (-0.5, 2)), ("betainc", (2000, 2000, 0.5)), ("betaincinv", (0.01, 1, 0.5)),
-     ("gammaincinv", (0.01, 0.5)), ("ellipe", (-1e200,)), ("airy 0", (-300,)),
-     ("lpmv", (1, 2.5, 0.5)), ("lpmv", (0, 1e9, 0.5)), ("sph_harm_y", (101, 0, 1, 1))],
+    [("betainc", (1e16, 1e16, 0.5)), ("betaincinv", (1e16, 1e16, 0.5)), ("airy 0", (-1e8,)),
+     ("gammaincinv", (1e13, 0.5)), ("hyp1f1", (1, -600.5, 300)), ("hyp2f1", (1, 1, -600.5, 0.7)),
+     ("lpmv", (0, 1e9, 0.5)), ("sph_harm_y", (101, 0, 1, 1))],
     ids=str,
 )  # fmt: skip
 def test_nan_outside_the_domain(case, point):
@@ -185,7 +215,8 @@ def test_nan_outside_the_domain(case, point):
 def test_derivatives(case):
     name = case.partition(" ")[0]
     fixed = {"betainc": (2, 3), "betaincinv": (2, 3), "gammaincinv": (2,), "lpmv": (1, 3),
-             "sph_harm_y": (3, -2)}.get(name, ())  # fmt: skip
+             "sph_harm_y": (3, -2), "hyp1f1": (1.5, 2.5),
+             "hyp2f1": (0.5, 1.5, 2.5)}.get(name, ())  # fmt: skip
     values = [-5.5, -0.4, 2.2] if name in ("gamma", "airy", "fresnel") else [0.1, 0.4, 0.8]
     count = 2 if name in ("beta", "betaln", "sph_harm_y") else 1
     free = [rl.tensor(values, dtype=rl.float64, requires_grad=True) for _ in range(count)]

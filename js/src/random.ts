@@ -18,8 +18,12 @@ function checked(seed: number | bigint): bigint {
 
 /** A stream of random numbers of its own, for the `generator` option. */
 export class Generator extends Resource {
-  constructor(seed: number | bigint) {
-    super(newGenerator(checked(seed))._surrender(), FROM_ENGINE);
+  constructor(seed: number | bigint);
+  /** @internal */
+  constructor(stream: Resource);
+  constructor(source: number | bigint | Resource) {
+    const stream = source instanceof Resource ? source : newGenerator(checked(source));
+    super(stream._surrender(), FROM_ENGINE);
     this._isKept = true;
   }
 

@@ -60,6 +60,7 @@ if _typing.TYPE_CHECKING:
     from rushlight import profiler as profiler
     from rushlight import quasirandom as quasirandom
     from rushlight import remote as remote
+    from rushlight import sparse as sparse
     from rushlight import special as special
     from rushlight import testing as testing
     from rushlight import utils as utils
@@ -72,5 +73,9 @@ if _typing.TYPE_CHECKING:
     from rushlight.func import vmap as vmap
     from rushlight.serialization import load as load
     from rushlight.serialization import save as save
+    from rushlight.sparse._construction import sparse_compressed_tensor as sparse_compressed_tensor
+    from rushlight.sparse._construction import sparse_coo_tensor as sparse_coo_tensor
+    from rushlight.sparse._construction import sparse_csc_tensor as sparse_csc_tensor
+    from rushlight.sparse._construction import sparse_csr_tensor as sparse_csr_tensor
 else:
     __getattr__ = _deferred.find

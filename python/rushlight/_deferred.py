@@ -27,6 +27,9 @@ _NAMES = {
     "library": "ops",
     "random": "_sample_dirichlet",
     "serialization": "load save",
+    "sparse._construction": "sparse_compressed_tensor sparse_coo_tensor sparse_csc_tensor "
+    "sparse_csr_tensor",
+    "sparse._products": "hspmm smm",
     "storage": "BFloat16Storage BoolStorage ByteStorage CharStorage ComplexDoubleStorage "
     "ComplexFloatStorage DoubleStorage FloatStorage HalfStorage IntStorage LongStorage "
     "ShortStorage Storage TypedStorage is_storage",
@@ -41,6 +44,8 @@ _find = _missing.module_getattr(
 def find(name: str) -> Any:
     if name == "torch":
         return sys.modules["rushlight"]
+    if name in ("dsmm", "spmm"):
+        return sys.modules["rushlight"].mm
     if name == "__config__":
         return _missing.import_module("rushlight.__config__")
     if name.startswith("_foreach_"):

@@ -116,7 +116,7 @@ _STEMS = (
 STEMS = dict(zip(DTYPES, _STEMS.split(), strict=True))
 
 # NumPy and JavaScript have no arrays of these.
-UNCOMMON_FLOATS = (bfloat16, float8_e4m3fn, float8_e5m2)
+UNCOMMON_FLOATS: tuple[dtype, ...] = (bfloat16, float8_e4m3fn, float8_e5m2)
 
 short, int, long = int16, int32, int64
 half, float, double = float16, float32, float64

@@ -6,11 +6,7 @@ from collections.abc import Callable
 from typing import Any, NoReturn
 
 # A name here gives way to an operation of that name.
-_TENSOR_METHODS = """
-    ccol_indices chalf coalesce col_indices crow_indices dense_dim dequantize indices int_repr
-    is_coalesced sparse_dim sparse_mask to_sparse to_sparse_bsc to_sparse_bsr
-    to_sparse_coo to_sparse_csc to_sparse_csr values
-"""
+_TENSOR_METHODS = "chalf dequantize int_repr to_sparse_bsc to_sparse_bsr"
 
 
 def import_module(name: str) -> Any:

@@ -61,7 +61,6 @@ NAMES = {
     "onnx": "export",
     "onnx.symbolic_helper": "",
     "onnx.symbolic_opset11": "",
-    "sparse": "DoubleTensor FloatTensor HalfTensor",
     "package": "PackageExporter PackageImporter",
 }
 

@@ -117,18 +117,24 @@ def _body(tensor: rl.Tensor, indent: int) -> str:
     return block(values, 0)
 
 
-def _remarks(tensor: rl.Tensor) -> Iterator[str]:
+def _remarks(tensor: rl.Tensor, values: rl.Tensor) -> Iterator[str]:
     """What the numbers alone do not tell."""
     if tensor.device.type != rl.get_default_device().type or tensor.device.type != "cpu":
         yield f"device='{tensor.device}'"
     default = rl.get_default_dtype()
-    implied = [default]
-    if tensor.numel() and tensor.device.type != "meta":
+    implied, is_sparse = [default], values is not tensor
+    if is_sparse:
+        yield f"size={tuple(tensor.shape)}"
+    if is_sparse or (tensor.numel() and tensor.device.type != "meta"):
         implied += [rl.int64, rl.bool, rl.complex128 if default == rl.float64 else rl.complex64]
     elif tensor.device.type == "meta" or tensor.dim() != 1:
         yield f"size={tuple(tensor.shape)}"
+    if is_sparse:
+        yield f"nnz={len(values)}"
     if tensor.dtype not in implied:
         yield f"dtype={tensor.dtype}"
+    if is_sparse:
+        yield f"layout={tensor.layout}"
     if tensor.grad_fn is not None:
         yield f"grad_fn=<{tensor.grad_fn.name().rpartition('::')[2]}>"
     elif tensor.requires_grad:
@@ -147,9 +153,25 @@ def format_tensor(tensor: rl.Tensor) -> str:
         text += "..."
     else:
         text += _body(tensor, indent) if tensor.numel() else "[]"
+    return _closed(text, indent, _remarks(tensor, tensor))
+
+
+def format_sparse(tensor: rl.Tensor, arrays: dict[str, rl.Tensor]) -> str:
+    """`arrays` are its indices and its `values`."""
+    indent, lines = len("tensor("), []
+    for name, array in arrays.items():
+        start, nothing = f"{name}=tensor(", f"[], size={tuple(array.shape)}"
+        lines.append(
+            start + (_body(array, indent + len(start)) if array.numel() else nothing) + ")"
+        )
+    text = "tensor(" + f",\n{' ' * indent}".join(lines)
+    return _closed(text, indent, _remarks(tensor, arrays["values"]), tensor.is_sparse)
+
+
+def _closed(text: str, indent: int, remarks: Iterator[str], on_new_line: bool = False) -> str:
     # PyTorch counts the last line of numbers as two columns wider than it is.
-    used = len(text.rpartition("\n")[2]) + 2
-    for remark in _remarks(tensor):
+    used = _options.linewidth if on_new_line else len(text.rpartition("\n")[2]) + 2
+    for remark in remarks:
         if used + len(remark) + 2 > _options.linewidth:
             text, used = f"{text},\n{' ' * indent}{remark}", indent + len(remark)
         else:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from rushlight import _copying, _creation, _device, _dtype, _exchange, _legacy, _native, _redirect
+from rushlight._layouts import LayoutMethods, structure_of
 from rushlight._ops.method import TensorMethods
 from rushlight.autograd import _backward, graph
 from rushlight.storage import TypedStorage, UntypedStorage
@@ -17,12 +18,11 @@ if TYPE_CHECKING:
 _Subclass = TypeVar("_Subclass", bound="Tensor")
 
 
-class Tensor(TensorMethods):
+class Tensor(TensorMethods, LayoutMethods):
     """An array of numbers on a device, which can record how it was computed."""
 
     __array_priority__ = 1000  # NumPy's scalars then leave `number * tensor` to the tensor.
-    layout = _dtype.strided
-    is_sparse = is_sparse_csr = is_quantized = is_nested = is_mkldnn = False
+    is_quantized = is_nested = is_mkldnn = False
     is_mps = is_xpu = is_xla = is_mtia = is_ipu = is_maia = is_vulkan = False
 
     if TYPE_CHECKING:
@@ -65,6 +65,8 @@ class Tensor(TensorMethods):
         cls: builtins.type[_Subclass], data: Tensor, require_grad: builtins.bool = False
     ) -> _Subclass:
         """A leaf of class `cls` that shares the memory of `data`."""
+        if structure_of(data) is not None:
+            raise NotImplementedError(f"Rushlight lacks sparse tensors of class {cls.__name__}")
         made = _native.alias_as(_supported(cls), data, False)
         if require_grad:
             made.requires_grad_()
@@ -163,10 +165,6 @@ class Tensor(TensorMethods):
         from rushlight import _sharing
 
         return _sharing.is_shared(self)
-
-    def to_dense(self, dtype: _dtype.dtype | None = None) -> Tensor:
-        """The tensor itself, in `dtype` if one is given: every tensor is dense."""
-        return self if dtype is None else self.to(dtype)
 
     def record_stream(self, stream: object) -> None:
         """Return at once: all streams are one queue, so no memory is reused too early."""

@@ -62,6 +62,13 @@ def _rebuild_meta_tensor_no_storage(
     return rl.empty_strided(size, stride, dtype=dtype, device="meta", requires_grad=requires_grad)
 
 
+def _rebuild_sparse_tensor(layout: rl.layout, data: tuple[Any, ...]) -> Tensor:
+    if layout is not rl.sparse_coo:
+        return rl.sparse_compressed_tensor(*data, layout=layout)
+    indices, values, size, is_coalesced = (*data, None)[:4]
+    return rl.sparse_coo_tensor(indices, values, size, is_coalesced=is_coalesced)
+
+
 def _rebuild_parameter(data: Tensor, requires_grad: bool, backward_hooks: Any) -> Tensor:
     return rl.nn.Parameter(data, requires_grad)
 
@@ -74,6 +81,8 @@ def _rebuild_parameter_with_state(
 
 def _rebuild_from_type_v2(func: Any, new_type: type[Tensor], args: Any, state: Any) -> Tensor:
     plain = func(*args)
+    if new_type is Tensor and plain.layout is not rl.strided:
+        return _set_obj_state(plain, state)
     return _set_obj_state(Tensor._make_subclass(new_type, plain, plain.requires_grad), state)
 
 

@@ -190,6 +190,10 @@ def _named_tensors(obj: Any, extension: str) -> dict[str, rl.Tensor]:
     for name, value in obj.items():
         if not isinstance(name, str) or not isinstance(value, rl.Tensor):
             raise ValueError(f"save: {name!r} holds {type(value).__name__}, but {advice}")
+        if value._structure is not None:
+            raise ValueError(
+                f"save: {name!r} is sparse, but a {extension} file holds dense tensors"
+            )
     return dict(obj)
 
 

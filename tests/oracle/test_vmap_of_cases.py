@@ -13,6 +13,7 @@ import rushlight as rl
 SAMPLES = 3
 # Those that draw, that step optimizers, or that drive autograd or vmap themselves.
 LEFT_OUT = {"autograd", "optimizers", "distributions", "weight_tools", "random", "transforms"}
+LEFT_OUT |= {"sparse"}  # Where the entries are would differ from sample to sample.
 
 
 class Supplied(oracle_case.Inputs):

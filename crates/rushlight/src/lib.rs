@@ -75,12 +75,12 @@ pub mod foreign;
 pub mod table;
 
 pub use rushlight_engine::{best_device, flush, num_threads, set_num_threads};
-pub use rushlight_formats::safetensors;
+pub use rushlight_formats::{matrix_market, safetensors};
 pub use rushlight_ir::{Category, DType, Device, Error, ErrorKind, Result, Scalar};
 #[cfg(feature = "networks")]
 pub use rushlight_science::networks;
 #[cfg(feature = "sparse")]
-pub use rushlight_science::sparse;
+pub use rushlight_science::{solvers, sparse};
 pub use rushlight_tensor::autograd::no_grad;
 pub use rushlight_tensor::*;
 

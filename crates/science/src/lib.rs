@@ -2,4 +2,6 @@
 
 pub mod networks;
 #[cfg(feature = "sparse")]
+pub mod solvers;
+#[cfg(feature = "sparse")]
 pub mod sparse;

@@ -25,7 +25,7 @@ pub struct LuAnalysis {
 }
 
 enum Plan {
-    Fronts(Tree),
+    Fronts(Box<Tree>),
     Columns(Vec<u32>),
 }
 
@@ -72,7 +72,9 @@ impl LuAnalysis {
         let threshold = threshold.unwrap_or(1.0);
         match self.anywhere.get_or_init(|| self.plan()).as_ref().map_err(Clone::clone)? {
             Plan::Fronts(tree) => frontal_lu::factor(a, tree, false, threshold),
-            Plan::Columns(order) => left_looking::factor(a, order.clone(), Some(threshold), Keep::All),
+            Plan::Columns(order) => {
+                left_looking::factor(a, order.clone(), Some(threshold), Keep::All)
+            }
         }
     }
 
@@ -83,7 +85,7 @@ impl LuAnalysis {
         let longest = lengths.max().unwrap_or(0) as f64;
         Ok(match longest * longest > 50.0 * self.pattern.indices.len() as f64 {
             true => Plan::Columns(order),
-            false => Plan::Fronts(Tree::of_merged_rows(&self.pattern, order)),
+            false => Plan::Fronts(Tree::of_merged_rows(&self.pattern, order).into()),
         })
     }
 }

@@ -29,7 +29,9 @@ pub fn interpolation(a: &Matrix, strength: f64) -> Matrix {
     for (i, own) in diagonal.iter().enumerate() {
         let pulls = a.line(i).map(|(j, value)| (j, -value * own.signum()));
         let needed = strength * pulls.clone().map(|(_, pull)| pull).fold(0.0, f64::max);
-        pulls.filter(|&(_, pull)| pull > 0.0 && pull >= needed).for_each(|(j, _)| depends.push(j, ()));
+        pulls
+            .filter(|&(_, pull)| pull > 0.0 && pull >= needed)
+            .for_each(|(j, _)| depends.push(j, ()));
         depends.end_line();
     }
     Matrix::Real(weights(a, &diagonal, &depends, &split(&depends)))
@@ -80,7 +82,8 @@ fn split(depends: &Pattern) -> Vec<Point> {
 /// A fine point follows the coarse ones on which it depends. Its fine neighbours are shared out
 /// among those, and one that touches none of them brings in its own (extended interpolation).
 fn weights(a: &Lines<f64>, diagonal: &[f64], depends: &Pattern, points: &[Point]) -> Lines<f64> {
-    let coarse = Vec::from_iter((0..points.len() as u32).filter(|&i| points[i as usize] == Point::Coarse));
+    let coarse =
+        Vec::from_iter((0..points.len() as u32).filter(|&i| points[i as usize] == Point::Coarse));
     let mut result = Lines::new(coarse.len());
     let numbers = crate::lines::places(&coarse, points.len());
     let (mut slots, mut row) = (vec![NONE; points.len()], Vec::<(usize, f64)>::new());
@@ -111,14 +114,16 @@ fn weights(a: &Lines<f64>, diagonal: &[f64], depends: &Pattern, points: &[Point]
                 row[slots[k] as usize].1 += value;
                 continue;
             }
-            let shares = a.line(k).filter(|&(j, x)| (slots[j] != NONE || j == i) && x * diagonal[k] < 0.0);
+            let shares =
+                a.line(k).filter(|&(j, x)| (slots[j] != NONE || j == i) && x * diagonal[k] < 0.0);
             let total: f64 = if is_strong { shares.clone().map(|(_, x)| x).sum() } else { 0.0 };
             if total == 0.0 {
                 own += value;
                 continue;
             }
             for (j, share) in shares {
-                *(if j == i { &mut own } else { &mut row[slots[j] as usize].1 }) += value * share / total;
+                *(if j == i { &mut own } else { &mut row[slots[j] as usize].1 }) +=
+                    value * share / total;
             }
         }
         row.iter().for_each(|&(j, _)| slots[j] = NONE);
@@ -139,7 +144,8 @@ fn truncate(row: &mut Vec<(usize, f64)>) {
         row.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
         let factor = sum(row) / sum(&row[..MOST]);
         row.truncate(MOST);
-        row.iter_mut().for_each(|(_, weight)| *weight *= if factor.is_finite() { factor } else { 1.0 });
+        row.iter_mut()
+            .for_each(|(_, weight)| *weight *= if factor.is_finite() { factor } else { 1.0 });
     }
     row.sort_unstable_by_key(|&(j, _)| j);
 }

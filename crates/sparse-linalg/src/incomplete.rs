@@ -46,7 +46,8 @@ fn hermitian<T: Number>(a: &Lines<T>, keep: Keep) -> Found {
     let mirrored = given.clone().filter(|&(i, j, _)| j < i).map(|(i, j, x)| (j, i, x.conjugate()));
     let whole = Lines::grouped([size, size], given.chain(mirrored));
     let found = factor(&whole, (0..size as u32).collect(), None, keep)?;
-    let Some(mut factors) = found.filter(|found| found.diagonal.iter().all(|x| x.re() > 0.0)) else {
+    let Some(mut factors) = found.filter(|found| found.diagonal.iter().all(|x| x.re() > 0.0))
+    else {
         return Ok(None);
     };
     // Rounding may have dropped differently in the two triangles, and CG needs exact symmetry.
@@ -60,5 +61,10 @@ fn hermitian<T: Number>(a: &Lines<T>, keep: Keep) -> Found {
 
 fn shifted<T: Number>(a: &Lines<T>, shift: f64) -> Lines<T> {
     let values = a.entries().map(|(i, j, x)| if i == j { x * T::of(1.0 + shift) } else { x });
-    Lines { values: values.collect(), starts: a.starts.clone(), indices: a.indices.clone(), width: a.width }
+    Lines {
+        values: values.collect(),
+        starts: a.starts.clone(),
+        indices: a.indices.clone(),
+        width: a.width,
+    }
 }

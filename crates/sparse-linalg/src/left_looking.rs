@@ -18,7 +18,10 @@ pub enum Keep {
     Level(u32),
     /// Those of at least `tolerance` times their column's largest, once rows are scaled; and of
     /// them the largest, so that the factors have at most `fill` times the matrix's entries.
-    Large { tolerance: f64, fill: f64 },
+    Large {
+        tolerance: f64,
+        fill: f64,
+    },
     /// Those of at least this share of the geometric mean of their two diagonal entries.
     Symmetric(f64),
 }
@@ -111,7 +114,8 @@ pub fn factor<T: Number>(
         }
 
         let is_own_free = work.places[own] == NONE;
-        let own_weight = (is_own_free && work.steps[own] == step as u32).then(|| weight(&work, own));
+        let own_weight =
+            (is_own_free && work.steps[own] == step as u32).then(|| weight(&work, own));
         let heavier = |a: &&usize, b: &&usize| weight(&work, **a).total_cmp(&weight(&work, **b));
         let heaviest = work.below.iter().max_by(heavier).copied();
         let most = heaviest.map_or(0.0, |row| weight(&work, row));
@@ -120,9 +124,11 @@ pub fn factor<T: Number>(
             (_, Some(row), _) if threshold.is_some() && most > 0.0 => row,
             // Dropping has emptied the column. A small pivot still makes a preconditioner.
             (.., Keep::Large { tolerance, .. }) if has_dropped && largest > 0.0 => {
-                first_free += work.places[first_free..].iter().take_while(|&&at| at != NONE).count();
+                first_free +=
+                    work.places[first_free..].iter().take_while(|&&at| at != NONE).count();
                 let row = if is_own_free { own } else { first_free };
-                *work.entry(row, step) = T::of(tolerance.max(1e-8).sqrt() * largest * row_scales[row]);
+                *work.entry(row, step) =
+                    T::of(tolerance.max(1e-8).sqrt() * largest * row_scales[row]);
                 row
             }
             _ => return Ok(None),
@@ -134,7 +140,9 @@ pub fn factor<T: Number>(
             let stored = lower.values.len() + upper.values.len() + step + 1;
             let room = ((fill * given as f64) as usize).saturating_sub(stored);
             if room < kept.len() {
-                kept.select_nth_unstable_by(room, |&a, &b| weight(&work, b).total_cmp(&weight(&work, a)));
+                kept.select_nth_unstable_by(room, |&a, &b| {
+                    weight(&work, b).total_cmp(&weight(&work, a))
+                });
                 kept.truncate(room);
             }
         }

@@ -125,7 +125,12 @@ impl<T: Copy> Lines<T> {
 
     pub(crate) fn map<U>(&self, change: impl Fn(T) -> U) -> Lines<U> {
         let values = self.values.iter().map(|&value| change(value)).collect();
-        Lines { width: self.width, starts: self.starts.clone(), indices: self.indices.clone(), values }
+        Lines {
+            width: self.width,
+            starts: self.starts.clone(),
+            indices: self.indices.clone(),
+            values,
+        }
     }
 
     /// The lines the other way. They come out sorted.

@@ -67,7 +67,8 @@ fn ordered(rows: &Pattern, needed: StackReq, method: &Method) -> Result<Vec<u32>
     }
     let columns = rows.transposed();
     let indices = Vec::from_iter(columns.indices.iter().map(|&index| index as usize));
-    let a = SymbolicSparseColMatRef::new_checked(rows.count(), size, &columns.starts, None, &indices);
+    let a =
+        SymbolicSparseColMatRef::new_checked(rows.count(), size, &columns.starts, None, &indices);
     let full = || error!(OutOfMemory, "cpu: out of memory while ordering {size} columns");
     // faer counts too little room for the elbow space of a matrix with few entries.
     let needed = needed.and(StackReq::new::<usize>(4 * (size + rows.count()) + 64));

@@ -20,15 +20,17 @@ export class WaitingRule {
   /** `derive` gives a gradient for each input, which it gives up to the pass. */
   constructor(
     readonly derive: (grad: Tensor, needs: boolean[], endings: Endings) => Promise<Grads>,
+    readonly name = "RemoteBackward",
+    readonly part = "a remote part",
   ) {}
 
   run(): never {
-    throw new Error("backward: this graph has a remote part; use `await loss.backwardAsync()`");
+    throw new Error(`backward: this graph has ${this.part}; use \`await loss.backwardAsync()\``);
   }
 
   /** `output`, as a function of `inputs` with this rule. */
   record(inputs: Grads, output: Tensor): Tensor {
-    const [name, rule] = [asText("RemoteBackward"), asHostObject(this)];
+    const [name, rule] = [asText(this.name), asHostObject(this)];
     const [[recorded], node] = recordFunction(name, rule, inputs, [output], [], [], [], true);
     node?.dispose();
     if (recorded && recorded !== output) output.dispose();

@@ -70,7 +70,8 @@ export async function pack(value: unknown): Promise<Packed> {
     if (item instanceof ArrayBuffer || item instanceof DataView) return ["bytes", keep(copy(item))];
     if (isTypedArray(item)) {
       const dtype = dtypeOfArray(item);
-      if (isNarrowFloat(dtype)) return ["array", "float32", keep(new Float32Array(item as never).buffer)];
+      if (isNarrowFloat(dtype))
+        return ["array", "float32", keep(new Float32Array(item as never).buffer)];
       return ["array", dtype, keep(copy(item))];
     }
     if (item instanceof Map) return ["dict", Array.from(item, (pair) => pair.map(inner))];

@@ -80,10 +80,22 @@ class _Pickling(pickle._Pickler):
             make, arguments, state, *rest = reduced
             is_usual = isinstance(state, dict)
             return make, arguments, layers.completed(obj, state) if is_usual else state, *rest
+        if isinstance(obj, rl.Tensor) and obj.layout is not rl.strided:
+            return self.reduce_sparse(obj)
         usual = rl.Tensor.__reduce_ex__, rl.nn.Parameter.__reduce_ex__
         if isinstance(obj, rl.Tensor) and type(obj).__reduce_ex__ in usual:
             return self.reduce_tensor(obj)
         return NotImplemented
+
+    def reduce_sparse(self, tensor: Any) -> tuple[Any, ...]:
+        if isinstance(tensor, rl.nn.Parameter):
+            arguments = tensor.detach(), tensor.requires_grad, _no_hooks()
+            return Named("torch._utils", "_rebuild_parameter"), arguments
+        rebuild = Named("torch._utils", "_rebuild_sparse_tensor")
+        parts, state = (tensor.layout, tensor._contents()), tensor._attributes()
+        if not state:
+            return rebuild, parts
+        return Named("torch._tensor", "_rebuild_from_type_v2"), (rebuild, rl.Tensor, parts, state)
 
     @_redirect.unobserved
     def reduce_tensor(self, tensor: rl.Tensor) -> tuple[Any, ...]:

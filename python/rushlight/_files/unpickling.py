@@ -64,13 +64,15 @@ def _latin1(text: str, encoding: str) -> bytes:
 
 
 def get_layout(name: str) -> rl.layout:
-    if name != str(rl.strided):
-        raise NotImplementedError(f"load: the file needs {name}, which Rushlight lacks")
-    return rl.strided
+    for layout in (rl.strided, rl.sparse_coo, rl.sparse_csr, rl.sparse_csc):
+        if name == str(layout):
+            return layout
+    raise NotImplementedError(f"load: the file needs {name}, which Rushlight lacks")
 
 
 _REBUILDERS = (
-    "tensor tensor_v2 tensor_v3 meta_tensor_no_storage parameter parameter_with_state from_type_v2"
+    "tensor tensor_v2 tensor_v3 meta_tensor_no_storage sparse_tensor parameter "
+    "parameter_with_state from_type_v2"
 )
 _CALLABLE: dict[str, Any] = {
     **{f"torch._utils._rebuild_{n}": vars(_utils)[f"_rebuild_{n}"] for n in _REBUILDERS.split()},
@@ -97,7 +99,7 @@ _NAMEABLE: dict[str, Any] = {
     "torch.Tensor": rl.Tensor,
     "torch.nn.parameter.Parameter": rl.nn.Parameter,
 }
-_LACKING = ("_rebuild_sparse_tensor", "_rebuild_qtensor", "_rebuild_nested_tensor")
+_LACKING = ("_rebuild_qtensor", "_rebuild_nested_tensor")
 
 
 def modern_name(module: str, name: str) -> tuple[str, str]:
@@ -113,8 +115,7 @@ def is_allowed(full_name: str) -> bool:
 def _refuse_lacking(module: str, name: str) -> None:
     if module == "torch._utils" and name in _LACKING or module == "torch" and name.startswith("Q"):
         raise NotImplementedError(
-            f"load: the file needs {module}.{name}, but Rushlight lacks sparse, quantized and "
-            "nested tensors"
+            f"load: the file needs {module}.{name}; Rushlight lacks quantized and nested tensors"
         )
 
 

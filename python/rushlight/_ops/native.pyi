@@ -47,6 +47,7 @@ def fusion() -> _bool: 'Whether operations are fused.'
 def generator(seed: _complex | None) -> Any: 'A new generator, or the global one if there is no seed.'
 def generator_state(generator: Generator | Handle) -> Tensor: "A generator's state, as a vector of bytes."
 def gpu_info() -> Any: "The adapter's name, API, driver, whether it is software, and its features."
+def gpu_random_place(number: _int | None = ...) -> Any: 'The seed and the counter of the default generator on a GPU, by default the current one. Asking starts no driver.'
 def grad(input: Tensor) -> Tensor | None: 'The gradient that backward passes have left here.'
 def grad_fn(input: Tensor) -> Any: 'The node that made a tensor.'
 def graph_mark() -> _int: 'A point in time, before which nodes belong to the world outside a transform.'
@@ -80,6 +81,7 @@ def set_data(input: Tensor, data: Tensor) -> None: "Makes a tensor show another'
 def set_default_device(device: DeviceLike) -> None: "Sets this thread's default device."
 def set_fusion(on: _bool) -> None: 'Turns fusion on or off.'
 def set_generator_state(generator: Generator | Handle, state: Tensor) -> None: "Restores a generator's state."
+def set_gpu_random_place(seed: _complex, counter: _complex, number: _int | None = ...) -> None: 'Sets them.'
 def set_grad(input: Tensor, grad: Tensor | None) -> None: 'Replaces the gradient.'
 def set_recipes(on: _bool) -> None: 'Says whether handles may outlive their last use. Held temporaries then still fuse.'
 def set_recording(on: _bool) -> _float: "Starts or stops recording what this thread does. Gives the time on the records' clock."

@@ -19,11 +19,13 @@ def airy(x: Tensor) -> tuple[Tensor, ...]: "Airy's functions and their derivativ
 def beta(a: Tensor, b: Tensor) -> Tensor: 'The beta function.'
 def betainc(a: Tensor, b: Tensor, x: Tensor) -> Tensor: 'The regularised incomplete beta function.'
 def betaincinv(a: Tensor, b: Tensor, y: Tensor) -> Tensor: 'The inverse of `betainc` in its last argument.'
-def betaln(a: Tensor, b: Tensor) -> Tensor: 'The logarithm of the beta function.'
+def betaln(a: Tensor, b: Tensor) -> Tensor: "The logarithm of the beta function's magnitude."
 def ellipe(m: Tensor) -> Tensor: 'The complete elliptic integral of the second kind, of the squared modulus.'
 def ellipk(m: Tensor) -> Tensor: 'The complete elliptic integral of the first kind, of the squared modulus.'
 def fresnel(x: Tensor) -> tuple[Tensor, Tensor]: "Fresnel's integrals S and C."
 def gamma(x: Tensor) -> Tensor: 'The gamma function.'
 def gammaincinv(a: Tensor, y: Tensor) -> Tensor: 'The inverse of `gammainc` in its second argument.'
+def hyp1f1(a: Tensor, b: Tensor, x: Tensor) -> Tensor: "Kummer's confluent hypergeometric function."
+def hyp2f1(a: Tensor, b: Tensor, c: Tensor, x: Tensor) -> Tensor: "Gauss's hypergeometric function."
 def lpmv(m: Tensor, v: Tensor, x: Tensor) -> Tensor: 'The associated Legendre function of order `m` and degree `v`.'
 def sph_harm_y(n: Tensor, m: Tensor, theta: Tensor, phi: Tensor) -> Tensor: 'The spherical harmonic of degree `n` and order `m`, at a polar angle and an azimuth.'

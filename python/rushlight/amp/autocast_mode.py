@@ -38,7 +38,7 @@ def get_autocast_dtype(device_type: str) -> rl.dtype:
 def set_autocast_enabled(device_type: str | bool, enabled: bool | None = None) -> None:
     """Switch autocast without a block. One argument alone is the switch for `"cuda"`."""
     if isinstance(device_type, bool):
-        device_type, enabled = "cuda", device_type
+        return set_autocast_enabled("cuda", device_type)
     if region := _region(device_type):
         _native.set_autocast_dtype(region, get_autocast_dtype(device_type) if enabled else None)
 

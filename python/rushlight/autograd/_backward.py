@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from rushlight import _native
+from rushlight import _layouts, _native
 from rushlight._ops import torch as ops
 from rushlight.autograd import anomaly_mode
 from rushlight.autograd._batching import map_rows
@@ -86,6 +86,8 @@ def _run(
     if anomaly_mode.checks_nan():
         anomaly_mode.watch_graph(outputs)
     retain = bool(create_graph if retain_graph is None else retain_graph)
+    if grads and len(grads) == len(outputs):
+        grads = tuple(map(_layouts.as_stored, map(_layouts.structure_of, outputs), grads))
     state = _native.start_backward(
         outputs, grads, inputs, accumulate, retain, bool(create_graph), allow_unused
     )
@@ -101,7 +103,7 @@ def _run(
                 results: tuple[Any, ...] = particulars[0]
                 for action in list(actions.values()):
                     action()
-                return results
+                return tuple(map(_layouts.as_shown, map(_layouts.structure_of, inputs), results))
             reply = _ANSWERS[kind](*particulars)
             del particulars  # The engine can reuse a gradient that nothing else holds.
     finally:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
-from rushlight import _native, _redirect
+from rushlight import _layouts, _native, _redirect
 from rushlight._ops import torch as ops
 from rushlight.autograd._batching import run_vmap_rule
 from rushlight.autograd.grad_mode import no_grad
@@ -24,6 +24,20 @@ def _as_tuple(result: Any) -> tuple[Any, ...]:
     return result if isinstance(result, tuple) else (result,)
 
 
+class _SparseParts:
+    """The structures of a call's sparse tensors, of which the graph keeps only the values."""
+
+    def __init__(self, *groups: Iterable[Any]) -> None:
+        self.inputs, self.outputs, self.saved = (
+            tuple(map(_layouts.structure_of, group)) for group in groups
+        )
+
+    @staticmethod
+    def whole(structures: Iterable[Any], values: Iterable[Any]) -> tuple[Any, ...]:
+        pairs = zip(structures, values, strict=True)
+        return tuple(x if own is None or x is None else own.holding(x) for own, x in pairs)
+
+
 class FunctionCtx:
     """What `forward` leaves for `backward` and `jvp`. It takes any other attribute too."""
 
@@ -33,6 +47,7 @@ class FunctionCtx:
     _non_differentiable: tuple[Tensor, ...] = ()
     _materialize_grads = True
     _saved: tuple[Tensor | None, ...] | None = None
+    _sparse: _SparseParts | None = None
 
     def __init__(self, function: type[Function], needs_input_grad: tuple[bool, ...]) -> None:
         self._function, self.needs_input_grad = function, needs_input_grad
@@ -80,6 +95,9 @@ class FunctionCtx:
     ) -> tuple[Any, ...]:
         function, count = self._function, len(needs)
         rule = function.backward if function.vjp is Function.vjp else function.vjp
+        if sparse := self._sparse:
+            grads = tuple(map(_layouts.as_shown, sparse.outputs, grads))
+            saved = sparse.whole(sparse.saved, saved)
         outer, self._saved, self._wanted_by_pass = self._saved, saved, needs
         try:
             result = rule(self, *grads)
@@ -97,7 +115,8 @@ class FunctionCtx:
                     f"{function.__name__}.backward must return tensors or None, not "
                     f"{type(given).__name__}"
                 )
-        return results[:count]
+        structures = sparse.inputs if sparse else (None,) * count
+        return tuple(map(_layouts.as_stored, structures, results))
 
     def _run_jvp(
         self, inputs: list[Any], raw: tuple[Any, ...], outputs: tuple[Any, ...], level: int
@@ -192,6 +211,8 @@ class Function:
             _native.swap_tangent_ceiling(ceiling)
 
         results = _as_tuple(result)
+        if any(map(_layouts.structure_of, (*inputs, *results, *context._to_save))):
+            context._sparse = _SparseParts(inputs, results, context._to_save)
         try:
             outputs, _ = _native.record_function(
                 f"{cls.__name__}Backward",
@@ -211,6 +232,8 @@ class Function:
             # The graph holds the context. Were that to hold an output, neither could ever be freed.
             context._to_save = context._dirty = context._non_differentiable = ()
             context._for_forward = None
+        if context._sparse:
+            outputs = context._sparse.whole(context._sparse.outputs, outputs)
         merged = [
             plain if output is None else output
             for plain, output in zip(results, outputs, strict=True)

@@ -1,4 +1,4 @@
-"""PyTorch's switch for its quicker attention layers. Rushlight's always fuse, with equal results."""
+"""PyTorch's switch for its quicker attention layers. Rushlight's always fuse."""
 
 _is_enabled = True
 

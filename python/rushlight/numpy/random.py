@@ -70,9 +70,7 @@ class Generator:
         if rl.broadcast_shapes(shape, given) != tuple(shape):
             raise ValueError(f"shape mismatch: parameters of shape {tuple(given)} and size {size}")
         dtype = engine_dtype(dtype) or (None if self._bits is None else rl.float64)
-        dtype = dtype or (
-            common(*tensors, inexact=True)[0].dtype if tensors else default_float()
-        )
+        dtype = dtype or (common(*tensors, inexact=True)[0].dtype if tensors else default_float())
         blank = rl.empty(shape, dtype=dtype, device=tensors[0].device if tensors else placement())
         return blank, *(x.to(dtype) if isinstance(x, Tensor) else x for x in found)
 
@@ -207,7 +205,9 @@ class Generator:
     @public
     def dirichlet(self, alpha: Any, size: Any = None) -> Any:
         weights = to_floats(alpha)
-        blank, weights = self._blank((*shape_of(() if size is None else size), len(weights)), weights)
+        blank, weights = self._blank(
+            (*shape_of(() if size is None else size), len(weights)), weights
+        )
         _require(weights >= 0, "alpha < 0")
         return private.sample_dirichlet(weights.expand(blank.shape), self._stream)
 

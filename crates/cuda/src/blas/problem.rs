@@ -108,7 +108,9 @@ impl Problem {
         let (out, dtype) = (matrix(&call.outputs[0])?, call.outputs[0].dtype);
         let is_aligned = |x: Matrix, size: usize| {
             x.alignment >= 16
-                && [x.rows, x.pitch, x.batch_stride].iter().all(|count| count * size % 16 == 0)
+                && [x.rows, x.pitch, x.batch_stride]
+                    .iter()
+                    .all(|count| (count * size).is_multiple_of(16))
         };
         let batches = call.outputs[0].layout.numel() / (out.rows * out.columns);
         let suits = [left, right, out].map(|x| x.is_transposed) == [true, false, false]

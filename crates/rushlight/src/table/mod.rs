@@ -18,6 +18,14 @@ mod prelude {
     pub(super) use crate::dispatch::{Opaque, Output, Value, ops};
 }
 
+/// A body in which `?` can be used.
+#[cfg(feature = "sparse")]
+macro_rules! attempt {
+    ($result:expr) => {
+        (|| -> Result<_> { Ok($result) })()
+    };
+}
+
 macro_rules! families {
     ($($(#[$only:meta])* $family:ident,)+) => {
         $($(#[$only])* mod $family;)+
@@ -49,6 +57,8 @@ families! {
     losses,
     #[cfg(feature = "low-level")]
     low_level,
+    #[cfg(feature = "sparse")]
+    matrix_files,
     #[cfg(feature = "networks")]
     networks,
     normalization,
@@ -67,6 +77,8 @@ families! {
     sampling,
     #[cfg(feature = "science")]
     science,
+    #[cfg(feature = "sparse")]
+    solvers,
     sorting,
     #[cfg(feature = "sparse")]
     sparse,

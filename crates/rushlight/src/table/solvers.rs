@@ -15,13 +15,6 @@ use super::prelude::*;
 use super::runtime::{held, hold};
 use super::sparse::csr;
 
-/// A body in which `?` can be used.
-macro_rules! attempt {
-    ($result:expr) => {
-        (|| -> Result<_> { Ok($result) })()
-    };
-}
-
 ops! {
     /// A sparse matrix as an operator. Factors and multigrid cycles are operators as they are.
     solver_sparse(pattern: &Opaque, values: &Tensor) -> any [private] => attempt!(hold(Operator::from(csr(pattern, values)?)));

@@ -8,13 +8,6 @@ use rushlight_science::sparse::{Csr, Per, coordinates};
 
 use super::prelude::*;
 
-/// A body in which `?` can be used.
-macro_rules! attempt {
-    ($result:expr) => {
-        (|| -> Result<_> { Ok($result) })()
-    };
-}
-
 ops! {
     /// A matrix from checked compressed rows.
     sparse_new(shape: &[i64], indptr: &Tensor, indices: &Tensor, values: &Tensor) -> any [private reads]
@@ -35,8 +28,8 @@ ops! {
         => from_blocks(shape, corners, patterns, values);
     /// The matrix with all of its zeros.
     sparse_to_dense(pattern: &Opaque, values: &Tensor) [private] => attempt!(csr(pattern, values)?.to_dense()?);
-    /// Checks that values go with a pattern.
-    sparse_check(pattern: &Opaque, values: &Tensor) -> None [private] => csr(pattern, values).map(drop);
+    /// The matrix of a pattern and values, which must go with it.
+    sparse_with_values(pattern: &Opaque, values: &Tensor) -> any [private] => csr(pattern, values);
     /// The numbers of rows, columns and entries.
     sparse_sizes(pattern: &Opaque) -> [int] [private] => pattern_of(pattern).map(|x| vec![x.shape()[0], x.shape()[1], x.nnz()]);
     /// A pattern's own row offsets, which must not be written.
@@ -167,7 +160,7 @@ fn sizes(shape: &[i64]) -> Result<Vec<usize>> {
     shape.iter().copied().map(size).collect()
 }
 
-fn matrix_shape(shape: &[i64]) -> Result<[usize; 2]> {
+pub(super) fn matrix_shape(shape: &[i64]) -> Result<[usize; 2]> {
     let rank = shape.len();
     sizes(shape)?.try_into().map_err(|_| error!(Value, "a sparse matrix is 2-D, not {rank}-D"))
 }

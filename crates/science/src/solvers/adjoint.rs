@@ -58,14 +58,27 @@ impl Settings {
             }
             options.preconditioner = options.preconditioner.map(|m| m.adjoint()).transpose()?;
         }
-        Ok((method, if is_hermitian && a.values().is_none() { a.clone() } else { a.adjoint()? }, options))
+        Ok((
+            method,
+            if is_hermitian && a.values().is_none() { a.clone() } else { a.adjoint()? },
+            options,
+        ))
     }
 
     fn task(&self, a: Operator, grad: Tensor) -> Task<Tensor> {
         let settings = self.clone();
         Task::new(|link| async move {
             let (method, a, options) = link.wait(|| settings.adjoint_system(&a)).await?;
-            let solution = solve(&link, method, a, grad, options).await?;
+            let may_break_down = matches!(
+                method,
+                Method::Bicg | Method::Bicgstab | Method::Cgs | Method::Qmr { .. }
+            );
+            let mut solution =
+                solve(&link, method, a.clone(), grad.clone(), options.clone()).await?;
+            // The gradient of a few elements of `x` is mostly zeros, on which these often fail.
+            if may_break_down && !solution.is_usable(options.rtol) {
+                solution = solve(&link, Method::Gmres { restart: 50 }, a, grad, options).await?;
+            }
             // NaN passes through a gradient, as it does elsewhere.
             if !solution.b_norm.is_finite() {
                 return solution.x.mul(f64::NAN);
@@ -101,7 +114,12 @@ pub(super) fn solve(
 ) -> Pending<'_, Solution> {
     Box::pin(async move {
         let mut solution = system::iterate(link, &method, &a, &b, &options).await?;
-        let has_callback = method.right().into_iter().chain(&options.preconditioner).chain([&a]).any(Operator::is_callback);
+        let has_callback = method
+            .right()
+            .into_iter()
+            .chain(&options.preconditioner)
+            .chain([&a])
+            .any(Operator::is_callback);
         let settings = Settings::after(&solution, method, options);
         // A rule cannot call back, nor wait for a browser's GPU.
         if has_callback || IS_BROWSER && link.pauses() && b.device() != Device::Cpu {
@@ -116,27 +134,48 @@ pub(super) fn solve(
         }
         let values = Vec::from_iter(a.values());
         let (inputs, a) = ([&[&b], &values[..]].concat(), a.prepared(solution.x.dtype())?);
-        solution.x = with_rule("SparseSolveBackward0", &inputs, &values, solution.x, move |call| {
-            let a = call.saved.first().map_or(Ok(a.clone()), |&values| a.with_values(values.clone()))?;
-            let lambda = settings.task(a.clone(), call.grad.clone()).run()?;
-            let of_values = |&needs: &bool| needs.then(|| outer_product(&a, &lambda.neg()?, call.output)).transpose();
-            [Ok(Some(lambda.clone()))].into_iter().chain(call.needs[1..].iter().map(of_values)).collect()
-        })?;
+        solution.x =
+            with_rule("SparseSolveBackward0", &inputs, &values, solution.x, move |call| {
+                let a = call
+                    .saved
+                    .first()
+                    .map_or(Ok(a.clone()), |&values| a.with_values(values.clone()))?;
+                let lambda = settings.task(a.clone(), call.grad.clone()).run()?;
+                let of_values = |&needs: &bool| {
+                    needs.then(|| outer_product(&a, &lambda.neg()?, call.output)).transpose()
+                };
+                [Ok(Some(lambda.clone()))]
+                    .into_iter()
+                    .chain(call.needs[1..].iter().map(of_values))
+                    .collect()
+            })?;
         Ok(solution)
     })
 }
 
 /// `value`, with the first derivative of `model`, which has its shape.
-pub(super) fn with_first_derivative(op: &'static str, value: Tensor, model: &Tensor) -> Result<Tensor> {
+pub(super) fn with_first_derivative(
+    op: &'static str,
+    value: Tensor,
+    model: &Tensor,
+) -> Result<Tensor> {
     with_rule("RayleighQuotientBackward0", &[model], &[], value, move |call| {
         let is_first = !call.is_differentiated;
-        ensure!(is_first, NotImplemented, "{op}: only the first derivative, by backward, is implemented");
+        ensure!(
+            is_first,
+            NotImplemented,
+            "{op}: only the first derivative, by backward, is implemented"
+        );
         Ok(vec![Some(call.grad.clone())])
     })
 }
 
 /// `value`, which refuses to pass a gradient to `inputs`.
-pub(super) fn without_derivative(what: &'static str, value: Tensor, inputs: &[&Tensor]) -> Result<Tensor> {
+pub(super) fn without_derivative(
+    what: &'static str,
+    value: Tensor,
+    inputs: &[&Tensor],
+) -> Result<Tensor> {
     with_rule("NotImplemented", inputs, &[], value, move |_| {
         bail!(NotImplemented, "the derivative of {what} is not implemented; detach them")
     })

@@ -23,7 +23,12 @@ pub struct Split {
 }
 
 impl Basis {
-    pub fn new(shape: [usize; 2], dtype: DType, device: Device, metric: Option<Operator>) -> Result<Self> {
+    pub fn new(
+        shape: [usize; 2],
+        dtype: DType,
+        device: Device,
+        metric: Option<Operator>,
+    ) -> Result<Self> {
         Ok(Self { rows: Tensor::empty(shape, dtype, device)?, metric })
     }
 
@@ -56,14 +61,21 @@ impl Basis {
 
     /// Splits `x` along the first `count` rows, by Gram-Schmidt, which is repeated while it cancels.
     /// The caller may have `removed` a 0-d multiple of the last row already.
-    pub async fn split(&self, link: &Link, count: usize, mut x: Tensor, removed: Option<Tensor>) -> Result<Split> {
+    pub async fn split(
+        &self,
+        link: &Link,
+        count: usize,
+        mut x: Tensor,
+        removed: Option<Tensor>,
+    ) -> Result<Split> {
         let (rows, mut along) = (self.rows(0, count)?, vec![Complex64::ZERO; count]);
         let size = |parts: &[Complex64]| parts.iter().map(Complex64::norm_sqr).sum::<f64>().sqrt();
         for pass in 0..3 {
             let parts = rows.matmul(&self.weighted(link, &x).await?.conj()?)?.conj()?;
             x = x.sub(&parts.matmul(&rows)?)?;
             let square = real_dot(&x, &self.weighted(link, &x).await?)?;
-            let wanted = [&parts, &square].into_iter().chain(removed.as_ref().filter(|_| pass == 0));
+            let wanted =
+                [&parts, &square].into_iter().chain(removed.as_ref().filter(|_| pass == 0));
             let found = read_all(link, &Vec::from_iter(wanted)).await?;
             along.iter_mut().zip(&found).for_each(|(sum, part)| *sum += part);
             if let Some(part) = found.get(count + 1) {

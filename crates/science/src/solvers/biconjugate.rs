@@ -14,7 +14,12 @@ const LOST_DIRECTION: End = End::Breakdown(-11);
 
 /// Ends a step with one read, and takes its `x` unless it divided by zero. `rho` is the product of
 /// the new residual with the shadow.
-async fn finish(run: &mut Progress<'_>, x: Tensor, r: &Tensor, rho: &Tensor) -> Result<Option<End>> {
+async fn finish(
+    run: &mut Progress<'_>,
+    x: Tensor,
+    r: &Tensor,
+    rho: &Tensor,
+) -> Result<Option<End>> {
     let [square, rho] = read(run.link, [&squared_norm(r)?, rho]).await?;
     if !square.is_finite() {
         return Ok(Some(LOST_DIRECTION));
@@ -106,11 +111,14 @@ pub async fn qmr(run: &mut Progress<'_>, mut r: Tensor, right: Option<&Operator>
     // The two Lanczos vectors before they are scaled, and each with its preconditioner.
     let (mut v, mut w) = (r.clone(), r.clone());
     let (mut y, mut z) = (run.precondition(&v).await?, right_adjoint.apply(link, &w).await?);
-    let [rho, xi, mut overlap] = read(link, [&squared_norm(&y)?, &squared_norm(&z)?, &z.vdot(&y)?]).await?;
+    let [rho, xi, mut overlap] =
+        read(link, [&squared_norm(&y)?, &squared_norm(&z)?, &z.vdot(&y)?]).await?;
     let (mut rho, mut xi) = (rho.re.sqrt(), xi.re.sqrt());
     let zero = r.zeros_like()?;
-    let (mut p, mut q, mut change, mut change_of_r) = (zero.clone(), zero.clone(), zero.clone(), zero);
-    let (mut cos, mut tan, mut eta, mut curvature) = (1.0, 0.0, Complex64::from(-1.0), Complex64::from(1.0));
+    let (mut p, mut q, mut change, mut change_of_r) =
+        (zero.clone(), zero.clone(), zero.clone(), zero);
+    let (mut cos, mut tan, mut eta, mut curvature) =
+        (1.0, 0.0, Complex64::from(-1.0), Complex64::from(1.0));
     loop {
         let delta = overlap / (rho * xi);
         for (vanishes, code) in [(rho == 0.0, -10), (xi == 0.0, -15), (delta.norm() < tiny, -13)] {
@@ -128,7 +136,8 @@ pub async fn qmr(run: &mut Progress<'_>, mut r: Tensor, right: Option<&Operator>
         v = minus(&product, &beta.div(rho)?, &v)?;
         w = minus(&a_adjoint.apply(link, &q).await?, &beta.conj()?.div(xi)?, &w)?;
         (y, z) = (run.precondition(&v).await?, right_adjoint.apply(link, &w).await?);
-        let found = read(link, [&on_device, &squared_norm(&y)?, &squared_norm(&z)?, &z.vdot(&y)?]).await?;
+        let found =
+            read(link, [&on_device, &squared_norm(&y)?, &squared_norm(&z)?, &z.vdot(&y)?]).await?;
         let last_rho = std::mem::replace(&mut rho, found[1].re.sqrt());
         (curvature, xi, overlap) = (found[0], found[2].re.sqrt(), found[3]);
         if curvature.norm() == 0.0 {

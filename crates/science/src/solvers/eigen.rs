@@ -66,9 +66,14 @@ impl From<Operator> for Eigenproblem {
 impl Eigenproblem {
     /// Eigenpairs of a Hermitian problem, in rising order. The values have first derivatives.
     pub fn eigsh(self, search: Search) -> Result<Task<Eigenpairs>> {
-        let is_imaginary = matches!(search.which, Which::LargestImaginary | Which::SmallestImaginary);
+        let is_imaginary =
+            matches!(search.which, Which::LargestImaginary | Which::SmallestImaginary);
         let is_real = self.sigma().im == 0.0 && self.mode() != Some(ShiftMode::ImaginaryPart);
-        ensure!(is_real && !is_imaginary, Value, "eigsh: the eigenvalues are real, so sigma and which must be too");
+        ensure!(
+            is_real && !is_imaginary,
+            Value,
+            "eigsh: the eigenvalues are real, so sigma and which must be too"
+        );
         self.check(&search)?;
         Ok(Task::new(|link| async move { self.hermitian(&link, &search).await }))
     }
@@ -79,7 +84,11 @@ impl Eigenproblem {
         ensure!(is_plain, Value, "eigs: the buckling and Cayley modes are for eigsh");
         let has_parts = self.sigma().im != 0.0 && !self.dtype()?.is_complex();
         let takes_part = self.mode() == Some(ShiftMode::ImaginaryPart);
-        ensure!(has_parts || !takes_part, Value, "OPpart cannot be 'i' if sigma is real, or A is complex");
+        ensure!(
+            has_parts || !takes_part,
+            Value,
+            "OPpart cannot be 'i' if sigma is real, or A is complex"
+        );
         self.check(&search)?;
         Ok(Task::new(|link| async move { self.general(&link, &search).await }))
     }
@@ -88,7 +97,11 @@ impl Eigenproblem {
         search.check(self.a.size()?)?;
         for other in self.m.iter().chain(&self.inverse) {
             let ([rows, columns], [size, _]) = (other.shape(), self.a.shape());
-            ensure!([rows, columns] == [size; 2], Value, "wrong M dimensions ({rows}, {columns}), should be ({size}, {size})");
+            ensure!(
+                [rows, columns] == [size; 2],
+                Value,
+                "wrong M dimensions ({rows}, {columns}), should be ({size}, {size})"
+            );
         }
         let has_use = self.inverse.is_none() || self.m.is_some() || self.shift.is_some();
         ensure!(has_use, Value, "an inverse should not be specified with neither M nor sigma");
@@ -115,13 +128,23 @@ impl Eigenproblem {
         let (dtype, sigma) = (self.dtype()?, self.sigma());
         let a = self.a.prepared(dtype)?;
         let m = self.m.as_ref().map(|m| m.prepared(dtype)).transpose()?;
-        let inverted = if self.shift.is_some() { Some(a.plus(-sigma, m.as_ref())) } else { m.clone() };
+        let inverted =
+            if self.shift.is_some() { Some(a.plus(-sigma, m.as_ref())) } else { m.clone() };
         let inverse = match (&self.inverse, inverted) {
             (Some(given), _) => Some(given.prepared(dtype)?),
             (None, Some(inverted)) => {
-                let factors = || inverted.matrix()?.map(|a| Factors::lu(&a, Ordering::Auto, None)).transpose();
-                let by_iteration = Kind::Inverse(Arc::new(inverted.clone()), (tol / 100.0).max(100.0 * epsilon(dtype)));
-                Some(link.wait(factors).await?.map_or_else(|| inverted.with(by_iteration), Operator::from))
+                let factors = || {
+                    inverted.matrix()?.map(|a| Factors::lu(&a, Ordering::Auto, None)).transpose()
+                };
+                let by_iteration = Kind::Inverse(
+                    Arc::new(inverted.clone()),
+                    (tol / 100.0).max(100.0 * epsilon(dtype)),
+                );
+                Some(
+                    link.wait(factors)
+                        .await?
+                        .map_or_else(|| inverted.with(by_iteration), Operator::from),
+                )
             }
             (None, None) => None,
         };
@@ -161,7 +184,8 @@ impl Eigenproblem {
 
     async fn hermitian(&self, link: &Link, search: &Search) -> Result<Eigenpairs> {
         let spectrum = self.spectrum(link, search.tol, true).await?;
-        let Found { values, vectors, is_complete } = krylov_schur::find(link, &spectrum, search).await?;
+        let Found { values, vectors, is_complete } =
+            krylov_schur::find(link, &spectrum, search).await?;
         let [by_a, by_m] = self.products(link, &vectors).await?;
         // With the vectors held still, these quotients have the eigenvalues' derivatives. They are
         // also free of the rounding that many restarts gather.
@@ -177,17 +201,28 @@ impl Eigenproblem {
         let values = upload(&values, &[values.len()], quotients.dtype(), quotients.device())?;
         Ok(Eigenpairs {
             values: with_first_derivative("eigsh", values, &quotients)?,
-            vectors: without_derivative("eigsh's vectors", columns_at(&vectors, &order)?, &[&quotients])?,
+            vectors: without_derivative(
+                "eigsh's vectors",
+                columns_at(&vectors, &order)?,
+                &[&quotients],
+            )?,
             converged: is_complete,
         })
     }
 
     async fn general(&self, link: &Link, search: &Search) -> Result<Eigenpairs> {
         let spectrum = self.spectrum(link, search.tol, false).await?;
-        let Found { values, vectors, is_complete } = krylov_schur::find(link, &spectrum, search).await?;
+        let Found { values, vectors, is_complete } =
+            krylov_schur::find(link, &spectrum, search).await?;
         let values = Vec::from_iter(values.into_iter().map(|value| self.original(value)));
-        let mut values = upload(&values, &[values.len()], able_to_hold(spectrum.dtype, DType::C64), vectors.device())?;
-        let mut sources = Vec::from_iter(self.m.iter().chain([&self.a]).filter_map(Operator::values).cloned());
+        let mut values = upload(
+            &values,
+            &[values.len()],
+            able_to_hold(spectrum.dtype, DType::C64),
+            vectors.device(),
+        )?;
+        let mut sources =
+            Vec::from_iter(self.m.iter().chain([&self.a]).filter_map(Operator::values).cloned());
         // A part of the inverse does not tell which eigenvalue it came from.
         let is_part = matches!(spectrum.operator.kind, Kind::Part { .. });
         if is_part || link.saw_gradient() {
@@ -198,6 +233,10 @@ impl Eigenproblem {
             sources.push(quotients);
         }
         let refusing = |x| without_derivative("the results of eigs", x, &Vec::from_iter(&sources));
-        Ok(Eigenpairs { values: refusing(values)?, vectors: refusing(vectors)?, converged: is_complete })
+        Ok(Eigenpairs {
+            values: refusing(values)?,
+            vectors: refusing(vectors)?,
+            converged: is_complete,
+        })
     }
 }

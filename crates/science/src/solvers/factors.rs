@@ -4,7 +4,9 @@
 use std::sync::Arc;
 
 use rushlight_ir::{DType, Device, Result, ShapeText, bail, ensure, error};
-use rushlight_sparse_linalg::{self as host, Factorization, LuAnalysis, Matrix, Ordering, QrAnalysis};
+use rushlight_sparse_linalg::{
+    self as host, Factorization, LuAnalysis, Matrix, Ordering, QrAnalysis,
+};
 use rushlight_tensor::Tensor;
 use rushlight_tensor::autograd::{RuleCall, with_rule};
 
@@ -51,19 +53,33 @@ pub struct Factors {
 
 fn square(a: &Csr) -> Result<Matrix> {
     let [rows, columns] = a.shape();
-    ensure!(rows == columns, Value, "can only factor square matrices, not one of shape ({rows}, {columns})");
+    ensure!(
+        rows == columns,
+        Value,
+        "can only factor square matrices, not one of shape ({rows}, {columns})"
+    );
     on_host::matrix(a)
 }
 
 fn check_range(name: &str, value: f64, low: f64, high: f64) -> Result<()> {
-    ensure!((low..=high).contains(&value), Value, "{name} must be from {low} to {high}, but is {value}");
+    ensure!(
+        (low..=high).contains(&value),
+        Value,
+        "{name} must be from {low} to {high}, but is {value}"
+    );
     Ok(())
 }
 
 impl Factors {
-    fn new(a: &Csr, kind: Kind, found: Option<Box<dyn Factorization>>, failure: &str) -> Result<Self> {
+    fn new(
+        a: &Csr,
+        kind: Kind,
+        found: Option<Box<dyn Factorization>>,
+        failure: &str,
+    ) -> Result<Self> {
         let found = found.ok_or_else(|| error!(LinAlg, "{failure}"))?.into();
-        let matrix = a.with_values(a.values().to_dtype(working_dtype(&[a.dtype()], a.device())?)?)?;
+        let matrix =
+            a.with_values(a.values().to_dtype(working_dtype(&[a.dtype()], a.device())?)?)?;
         Ok(Self { found, matrix, kind })
     }
 
@@ -108,19 +124,37 @@ impl Factors {
         // The entries that are not read get no gradient.
         let depths = a.row_indices()?.sub(a.indices())?.mul(if lower { 1 } else { -1 })?;
         let read = depths.ge(i64::from(weight.is_none()))?.choose(a.values(), 0)?;
-        Self::new(&a.with_values(read)?, Kind::Triangle, found, "A is singular: zero entry on diagonal.")
+        Self::new(
+            &a.with_values(read)?,
+            Kind::Triangle,
+            found,
+            "A is singular: zero entry on diagonal.",
+        )
     }
 
     /// An incomplete LU, of the matrix with its diagonal multiplied by `1 + shift`.
-    pub fn incomplete_lu(a: &Csr, dropping: Dropping, ordering: Ordering, shift: f64) -> Result<Self> {
+    pub fn incomplete_lu(
+        a: &Csr,
+        dropping: Dropping,
+        ordering: Ordering,
+        shift: f64,
+    ) -> Result<Self> {
         check_range("shift", shift, 0.0, f64::INFINITY)?;
         let found = match dropping {
-            Dropping::Level(level) => host::incomplete_lu_by_level(&square(a)?, ordering, level, shift)?,
+            Dropping::Level(level) => {
+                host::incomplete_lu_by_level(&square(a)?, ordering, level, shift)?
+            }
             Dropping::Size { tolerance, fill, threshold } => {
                 check_range("drop_tol", tolerance, 0.0, f64::INFINITY)?;
                 check_range("fill_factor", fill, 1.0, f64::INFINITY)?;
                 check_range("diag_pivot_thresh", threshold, 0.0, 1.0)?;
-                host::incomplete_lu_by_size(&square(a)?, ordering, threshold, [tolerance, fill], shift)?
+                host::incomplete_lu_by_size(
+                    &square(a)?,
+                    ordering,
+                    threshold,
+                    [tolerance, fill],
+                    shift,
+                )?
             }
         };
         Self::new(a, Kind::Incomplete, found, "Factor is exactly singular")
@@ -206,7 +240,9 @@ impl Factors {
         let inputs = if matches!(self.kind, Kind::Incomplete) { vec![b] } else { vec![b, values] };
         let saved = if matches!(self.kind, Kind::Qr(..)) { &inputs[..] } else { &[] };
         let factors = self.clone();
-        with_rule("SparseSolveBackward0", &inputs, saved, x, move |call| factors.gradients(&call, adjoint))
+        with_rule("SparseSolveBackward0", &inputs, saved, x, move |call| {
+            factors.gradients(&call, adjoint)
+        })
     }
 
     fn gradients(&self, call: &RuleCall<'_>, adjoint: bool) -> Result<Vec<Option<Tensor>>> {
@@ -215,12 +251,14 @@ impl Factors {
         let mut grads = vec![None; call.needs.len()];
         if call.needs.get(1) == Some(&true) {
             // `tall` has the matrix's rows, `wide` its columns, and `source` was solved to give `wide`.
-            let (tall, wide) = if adjoint { (call.output, &lambda) } else { (&lambda, call.output) };
+            let (tall, wide) =
+                if adjoint { (call.output, &lambda) } else { (&lambda, call.output) };
             let a = Operator::from(self.matrix.clone());
             let mut grad = outer_product(&a, &tall.neg()?, wide)?;
             if let [b, values] = call.saved[..] {
                 let source = if adjoint { call.grad } else { b };
-                let residual = source.sub(&self.matrix.with_values(values.clone())?.matmul_dense(wide)?)?;
+                let residual =
+                    source.sub(&self.matrix.with_values(values.clone())?.matmul_dense(wide)?)?;
                 grad = grad.add(&outer_product(&a, &residual, &self.solve(tall, Plain)?)?)?;
             }
             grads[1] = Some(grad);
@@ -242,12 +280,18 @@ impl Factors {
         let (device, dtype) = (b.device(), working_dtype(&[self.dtype(), b.dtype()], b.device())?);
         let count = b.shape().get(1).copied().unwrap_or(1);
         borrow_cpu(device);
-        let b_rows = b.detach().to_device(Device::Cpu)?.to_dtype(double(dtype))?.reshape([given, count])?.t()?;
+        let b_rows = b
+            .detach()
+            .to_device(Device::Cpu)?
+            .to_dtype(double(dtype))?
+            .reshape([given, count])?
+            .t()?;
         let solved = |b: &Tensor, shape: &[usize]| {
             Tensor::from_slice(&self.found.solve(&b.to_vec()?, count, adjoint), shape, Device::Cpu)
         };
         let x = match (self.dtype().is_complex(), dtype.is_complex()) {
-            (true, _) => solved(&b_rows.resolve_conj()?.view_as_real()?, &[count, found, 2])?.view_as_complex()?,
+            (true, _) => solved(&b_rows.resolve_conj()?.view_as_real()?, &[count, found, 2])?
+                .view_as_complex()?,
             (false, true) => {
                 let part = |b: Tensor| solved(&b, &[count, found]);
                 Tensor::complex(&part(b_rows.real()?)?, &part(b_rows.imag()?)?)?

@@ -5,13 +5,13 @@ use num_complex::Complex64;
 use rushlight_ir::{ErrorKind, Result, ensure};
 use rushlight_tensor::Tensor;
 
+use super::Ordering;
 use super::basis::{Basis, Split};
 use super::factors::{Dropping, Factors};
 use super::progress::{End, Progress};
 use super::stationary::entries;
 use super::system::{Method, Watch};
 use super::vectors::{epsilon, norm, plus, scalar, upload, vector};
-use super::Ordering;
 
 /// A cycle that leaves more than this share of the residual has stalled.
 const STALLED: f64 = 0.5;
@@ -74,13 +74,16 @@ impl Gmres {
             Method::Gmres { restart } => Self { restart, ..Self::default() },
             Method::Lgmres { restart, kept, ref given, first } => {
                 ensure!(run.b_norm.is_finite(), Value, "RHS must contain only finite numbers");
-                let like_b = |x: &Tensor| vector("outer_v", &x.detach(), run.b.numel())?.to(run.b.device(), run.b.dtype());
+                let like_b = |x: &Tensor| {
+                    vector("outer_v", &x.detach(), run.b.numel())?.to(run.b.device(), run.b.dtype())
+                };
                 let corrections = given.iter().map(like_b).collect::<Result<_>>()?;
                 run.show_solution().await?;
                 Self { restart, kept, corrections_first: first, corrections, levels: 0..0 }
             }
             Method::AdaptiveGmres { restart, max_level } => {
-                let mut gmres = Self { restart, levels: 0..max_level.saturating_add(1), ..Self::default() };
+                let mut gmres =
+                    Self { restart, levels: 0..max_level.saturating_add(1), ..Self::default() };
                 gmres.adapt(run, 1.0).await?;
                 gmres
             }
@@ -117,7 +120,12 @@ impl Gmres {
         let first_extra = if self.corrections_first { 0 } else { restart };
         let basis = Basis::new([steps + 1, size], dtype, device, None)?;
         basis.put(0, &r, r_norm)?;
-        let mut triangle = Triangle { columns: Vec::new(), rotations: Vec::new(), right_side: Vec::new(), remainder: r_norm.into() };
+        let mut triangle = Triangle {
+            columns: Vec::new(),
+            rotations: Vec::new(),
+            right_side: Vec::new(),
+            remainder: r_norm.into(),
+        };
         let (mut directions, mut end) = (Vec::new(), End::Paused);
         for step in 0..steps {
             let count = directions.len() + 1;
@@ -125,7 +133,9 @@ impl Gmres {
             let direction = match correction {
                 Some(correction) => correction.clone(),
                 // After corrections, the Krylov space still begins with the residual.
-                None if self.corrections_first && step == extra => run.precondition(&basis.row(0)?).await?,
+                None if self.corrections_first && step == extra => {
+                    run.precondition(&basis.row(0)?).await?
+                }
                 None => run.precondition(&basis.row(count - 1)?).await?,
             };
             let product = run.times(&direction).await?;
@@ -150,7 +160,9 @@ impl Gmres {
             upload(&y, &[y.len()], dtype, device)?.matmul(&basis.rows(0, y.len())?)?
         } else {
             let mut terms = y.iter().zip(&directions);
-            terms.try_fold(r.zeros_like()?, |sum, (&y, direction)| plus(&sum, scalar(y), direction))?
+            terms.try_fold(r.zeros_like()?, |sum, (&y, direction)| {
+                plus(&sum, scalar(y), direction)
+            })?
         };
         run.x = run.x.add(&change)?;
         if self.kept > 0 {

@@ -12,9 +12,12 @@ pub async fn check_symmetry(run: &Progress<'_>) -> Result<()> {
     pair.normal_(0.0, 1.0, Some(&Generator::new(0)))?;
     let pair = pair.to_dtype(run.b.dtype())?;
     let (u, v) = (pair.select(0, 0)?, pair.select(0, 1)?);
-    for (name, operator) in [("matrix", Some(&run.a)), ("preconditioner", run.preconditioner.as_ref())] {
+    for (name, operator) in
+        [("matrix", Some(&run.a)), ("preconditioner", run.preconditioner.as_ref())]
+    {
         let Some(operator) = operator else { continue };
-        let (of_u, of_v) = (operator.apply(run.link, &u).await?, operator.apply(run.link, &v).await?);
+        let (of_u, of_v) =
+            (operator.apply(run.link, &u).await?, operator.apply(run.link, &v).await?);
         let gap = v.vdot(&of_u)?.sub(&of_v.vdot(&u)?)?;
         let [gap, size] = read(run.link, [&gap, &squared_norm(&of_u)?]).await?;
         let allowed = epsilon(u.dtype()).cbrt() * size.re.sqrt();
@@ -43,7 +46,11 @@ pub async fn run(run: &mut Progress<'_>, mut r: Tensor) -> Result<End> {
         z = run.precondition(&u).await?;
         let [alpha, square] = read(run.link, [&alpha, &real_dot(&u, &z)?]).await?.map(|x| x.re);
         a_norm = a_norm.max(alpha.hypot(square.abs().sqrt()));
-        ensure!(square >= -eps * a_norm * a_norm || square.is_nan(), Value, "indefinite preconditioner");
+        ensure!(
+            square >= -eps * a_norm * a_norm || square.is_nan(),
+            Value,
+            "indefinite preconditioner"
+        );
         beta = square.abs().sqrt();
 
         let (near, diagonal) = (cos * above + sin * alpha, sin * above - cos * alpha);

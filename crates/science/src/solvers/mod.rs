@@ -8,6 +8,7 @@ mod basis;
 mod biconjugate;
 mod cg;
 mod eigen;
+mod exclusion;
 mod factors;
 mod gmres;
 mod graphs;

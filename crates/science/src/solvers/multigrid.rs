@@ -56,7 +56,11 @@ pub struct Multigrid {
 }
 
 fn largest(values: &Tensor) -> Result<f64> {
-    if values.numel() == 0 { Ok(0.0) } else { Ok(values.abs()?.amax(Dims::ALL, false)?.item()?.to_f64()) }
+    if values.numel() == 0 {
+        Ok(0.0)
+    } else {
+        Ok(values.abs()?.amax(Dims::ALL, false)?.item()?.to_f64())
+    }
 }
 
 impl Multigrid {
@@ -64,9 +68,21 @@ impl Multigrid {
     pub fn new(a: &Csr, options: &MultigridOptions) -> Result<Self> {
         let &MultigridOptions { strength, sweeps, max_levels, max_coarse } = options;
         let [size, columns] = a.shape();
-        ensure!(size == columns, Value, "amg: expected square matrix, but got shape=({size}, {columns})");
-        ensure!((0.0..=1.0).contains(&strength), Value, "amg: strength must be from 0 to 1, but is {strength}");
-        ensure!((1..=64).contains(&sweeps), Value, "amg: sweeps must be from 1 to 64, but is {sweeps}");
+        ensure!(
+            size == columns,
+            Value,
+            "amg: expected square matrix, but got shape=({size}, {columns})"
+        );
+        ensure!(
+            (0.0..=1.0).contains(&strength),
+            Value,
+            "amg: strength must be from 0 to 1, but is {strength}"
+        );
+        ensure!(
+            (1..=64).contains(&sweeps),
+            Value,
+            "amg: sweeps must be from 1 to 64, but is {sweeps}"
+        );
         ensure!(max_levels > 0, Value, "amg: max_levels must be positive");
         let (device, dtype) = (a.device(), working_dtype(&[a.dtype()], a.device())?);
         let mut matrix = on_host::matrix(a)?;
@@ -77,23 +93,35 @@ impl Multigrid {
         let is_regular = a.diagonal()?.ne(0)?.all(0, false)?.item()?.is_nonzero();
         ensure!(is_regular, Value, "amg: the matrix has a zero on its diagonal");
 
-        let placed = |x: &Tensor| x.to_dtype(able_to_hold(dtype.real(), x.dtype()))?.to_device(device);
-        let placed_matrix = |a: &Csr| a.with_values(a.values().to_dtype(able_to_hold(dtype.real(), a.dtype()))?)?.to(device);
+        let placed =
+            |x: &Tensor| x.to_dtype(able_to_hold(dtype.real(), x.dtype()))?.to_device(device);
+        let placed_matrix = |a: &Csr| {
+            a.with_values(a.values().to_dtype(able_to_hold(dtype.real(), a.dtype()))?)?.to(device)
+        };
         let mut levels = Vec::new();
         loop {
             let size = a.shape()[0];
             let sizes = a.with_values(a.values().abs()?)?.sum(Per::Row)?;
             let scale = a.diagonal()?.sgn()?.conj()?.div(&sizes.eq(0)?.choose(1, &sizes)?)?;
-            let mut level = Level { a: placed_matrix(&a)?, scale: placed(&scale.unsqueeze(1)?)?, below: Below::Nothing };
+            let mut level = Level {
+                a: placed_matrix(&a)?,
+                scale: placed(&scale.unsqueeze(1)?)?,
+                below: Below::Nothing,
+            };
             let up = (size > max_coarse && levels.len() + 1 < max_levels).then(|| {
-                on_host::csr(&rushlight_sparse_linalg::interpolation(&matrix, strength), DType::F64, Device::Cpu)
+                on_host::csr(
+                    &rushlight_sparse_linalg::interpolation(&matrix, strength),
+                    DType::F64,
+                    Device::Cpu,
+                )
             });
             let Some(up) = up.transpose()?.filter(|up| (1..size).contains(&up.shape()[1])) else {
                 if size <= LARGEST_INVERTED.max(max_coarse) {
                     // A singular matrix, as of a free boundary, leaves rounding errors in its null space.
                     let noise = above * (4.0 * epsilon(dtype)).max(1e-11);
                     let cutoff = Cutoff { atol: Some(noise.into()), rtol: None };
-                    level.below = Below::Inverse(placed(&a.to_dense()?.pinv(cutoff, is_hermitian)?)?);
+                    level.below =
+                        Below::Inverse(placed(&a.to_dense()?.pinv(cutoff, is_hermitian)?)?);
                 }
                 levels.push(level);
                 break;
@@ -108,7 +136,8 @@ impl Multigrid {
         // Together the steps make Chebyshev's polynomial, which is smallest from 1/4 to 1. That needs
         // real eigenvalues.
         let root = |sweep: usize| 0.625 + 0.375 * (PI * (sweep as f64 + 0.5) / sweeps as f64).cos();
-        let weights = (0..sweeps).map(|sweep| if is_hermitian { root(sweep).recip() } else { 4.0 / 3.0 });
+        let weights =
+            (0..sweeps).map(|sweep| if is_hermitian { root(sweep).recip() } else { 4.0 / 3.0 });
         Ok(Self { levels: levels.into(), weights: weights.collect(), is_hermitian })
     }
 
@@ -157,7 +186,8 @@ impl Multigrid {
         }
         let residual = |x: &Tensor| b.sub(&a.matmul_dense(x)?);
         let smooth = |x: Tensor, &weight: &f64| x.add(&residual(&x)?.mul(scale)?.mul(weight)?);
-        let mut x = self.weights[1..].iter().try_fold(b.mul(scale)?.mul(self.weights[0])?, smooth)?;
+        let mut x =
+            self.weights[1..].iter().try_fold(b.mul(scale)?.mul(self.weights[0])?, smooth)?;
         if let Below::Level([down, up]) = below {
             let coarse = down.matmul_dense(&residual(&x)?)?;
             x = x.add(&up.matmul_dense(&self.cycle(depth + 1, &coarse)?)?)?;

@@ -45,8 +45,18 @@ pub fn index_tensor(indices: &[u32], device: Device) -> Result<Tensor> {
 
 pub fn csr(matrix: &Matrix, dtype: DType, device: Device) -> Result<Csr> {
     let (width, starts, indices, values) = match matrix {
-        Matrix::Real(a) => (a.width, &a.starts, &a.indices, Tensor::from_slice(&a.values, [a.values.len()], Device::Cpu)?),
-        Matrix::Complex(a) => (a.width, &a.starts, &a.indices, Tensor::from_slice(&a.values, [a.values.len()], Device::Cpu)?),
+        Matrix::Real(a) => (
+            a.width,
+            &a.starts,
+            &a.indices,
+            Tensor::from_slice(&a.values, [a.values.len()], Device::Cpu)?,
+        ),
+        Matrix::Complex(a) => (
+            a.width,
+            &a.starts,
+            &a.indices,
+            Tensor::from_slice(&a.values, [a.values.len()], Device::Cpu)?,
+        ),
     };
     let starts = Vec::from_iter(starts.iter().map(|&start| start as i64));
     let indptr = Tensor::from_slice(&starts, [starts.len()], Device::Cpu)?;

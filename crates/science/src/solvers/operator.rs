@@ -28,16 +28,26 @@ pub(super) enum Kind {
     Sparse(Csr),
     Dense(Tensor),
     Diagonal(Tensor),
-    Factors { factors: Factors, adjoint: bool },
+    Factors {
+        factors: Factors,
+        adjoint: bool,
+    },
     Multigrid(Multigrid),
-    Callback { number: usize, adjoint: bool, keeps_graph: bool },
+    Callback {
+        number: usize,
+        adjoint: bool,
+        keeps_graph: bool,
+    },
     /// The first plus a multiple of the second.
     Sum(Arc<[Operator; 2]>, Complex64),
     Product(Arc<[Operator; 2]>),
     /// Solves by GMRES to this tolerance.
     Inverse(Arc<Operator>, f64),
     /// The real or the imaginary part of a product with a real vector.
-    Part { whole: Arc<Operator>, imaginary: bool },
+    Part {
+        whole: Arc<Operator>,
+        imaginary: bool,
+    },
 }
 
 impl From<Csr> for Operator {
@@ -50,7 +60,12 @@ impl From<Csr> for Operator {
 impl From<Factors> for Operator {
     fn from(factors: Factors) -> Self {
         let ([rows, columns], dtype, device) = (factors.shape(), factors.dtype(), factors.device());
-        Self { shape: [columns, rows], dtype, device, kind: Kind::Factors { factors, adjoint: false } }
+        Self {
+            shape: [columns, rows],
+            dtype,
+            device,
+            kind: Kind::Factors { factors, adjoint: false },
+        }
     }
 }
 
@@ -67,7 +82,12 @@ impl Operator {
         let &[rows, columns] = a.shape() else {
             bail!(Value, "expected a matrix, but got shape {}", ShapeText(a.shape()));
         };
-        Ok(Self { shape: [rows, columns], dtype: a.dtype(), device: a.device(), kind: Kind::Dense(a) })
+        Ok(Self {
+            shape: [rows, columns],
+            dtype: a.dtype(),
+            device: a.device(),
+            kind: Kind::Dense(a),
+        })
     }
 
     /// A map whose products a task asks for, with a [`Call::Apply`] of this `number`.
@@ -91,7 +111,11 @@ impl Operator {
 
     pub(super) fn size(&self) -> Result<usize> {
         let [rows, columns] = self.shape;
-        ensure!(rows == columns, Value, "expected square matrix, but got shape=({rows}, {columns})");
+        ensure!(
+            rows == columns,
+            Value,
+            "expected square matrix, but got shape=({rows}, {columns})"
+        );
         Ok(rows)
     }
 
@@ -146,7 +170,9 @@ impl Operator {
             Kind::Sparse(a) => Some(a.clone()),
             Kind::Dense(a) => Some(Csr::from_dense(a)?),
             Kind::Sum(terms, factor) => match (terms[0].matrix()?, terms[1].matrix()?) {
-                (Some(a), Some(b)) => Some(a.add(&b.with_values(b.values().mul(scalar(*factor))?)?)?),
+                (Some(a), Some(b)) => {
+                    Some(a.add(&b.with_values(b.values().mul(scalar(*factor))?)?)?)
+                }
                 _ => None,
             },
             _ => None,
@@ -157,11 +183,14 @@ impl Operator {
     pub(super) fn prepared(&self, dtype: DType) -> Result<Self> {
         let own = able_to_hold(dtype.real(), self.dtype);
         Ok(match &self.kind {
-            Kind::Sparse(a) => self.with_values(a.values().detach().to_dtype(own)?.contiguous()?)?,
-            Kind::Dense(a) => self.with_values(a.detach().to_dtype(able_to_hold(dtype, own))?)?,
-            &Kind::Callback { number, adjoint, .. } => {
-                Self { dtype: own, ..self.with(Kind::Callback { number, adjoint, keeps_graph: false }) }
+            Kind::Sparse(a) => {
+                self.with_values(a.values().detach().to_dtype(own)?.contiguous()?)?
             }
+            Kind::Dense(a) => self.with_values(a.detach().to_dtype(able_to_hold(dtype, own))?)?,
+            &Kind::Callback { number, adjoint, .. } => Self {
+                dtype: own,
+                ..self.with(Kind::Callback { number, adjoint, keeps_graph: false })
+            },
             _ => self.clone(),
         })
     }

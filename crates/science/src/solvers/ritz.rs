@@ -29,7 +29,8 @@ fn diagonal_values(form: &[Complex64], size: usize) -> Vec<Complex64> {
     let at = |row: usize, column: usize| form[row * size + column];
     let mut values = Vec::from_iter((0..size).map(|i| at(i, i)));
     for i in (1..size).filter(|&i| at(i, i - 1) != Complex64::ZERO) {
-        let (mean, half_gap) = ((at(i - 1, i - 1) + at(i, i)) / 2.0, (at(i - 1, i - 1) - at(i, i)) / 2.0);
+        let (mean, half_gap) =
+            ((at(i - 1, i - 1) + at(i, i)) / 2.0, (at(i - 1, i - 1) - at(i, i)) / 2.0);
         let root = (half_gap * half_gap + at(i, i - 1) * at(i - 1, i)).sqrt();
         (values[i - 1], values[i]) = (mean + root, mean - root);
     }
@@ -38,8 +39,18 @@ fn diagonal_values(form: &[Complex64], size: usize) -> Vec<Complex64> {
 
 impl Ritz {
     /// Of a Hermitian matrix only the lower triangle is read.
-    pub fn new(entries: &[Complex64], size: usize, dtype: DType, is_hermitian: bool) -> Result<Self> {
-        let matrix = upload(entries, &[size, size], if is_hermitian { DType::F64 } else { dtype }, Device::Cpu)?;
+    pub fn new(
+        entries: &[Complex64],
+        size: usize,
+        dtype: DType,
+        is_hermitian: bool,
+    ) -> Result<Self> {
+        let matrix = upload(
+            entries,
+            &[size, size],
+            if is_hermitian { DType::F64 } else { dtype },
+            Device::Cpu,
+        )?;
         let (values, vectors) = if is_hermitian { matrix.eigh(false)? } else { matrix.eig()? };
         let tails = vectors.select(0, -1)?.abs()?.to_vec()?;
         Ok(Self { matrix, is_hermitian, values: values.to_vec()?, vectors, tails })

@@ -22,9 +22,9 @@ pub async fn prepare(method: &Method, run: &mut Progress<'_>) -> Result<()> {
             ensure!(is_regular, LinAlg, "jacobi: the matrix has a zero on its diagonal");
             Ok(Some(run.a.with(Kind::Diagonal(diagonal.reciprocal()?.mul(weight)?))))
         }
-        Method::Sor { weight } => {
-            Ok(Some(Factors::of_triangle(&entries("sor", run)?, true, Some(weight.recip()))?.into()))
-        }
+        Method::Sor { weight } => Ok(Some(
+            Factors::of_triangle(&entries("sor", run)?, true, Some(weight.recip()))?.into(),
+        )),
         _ => Ok(None),
     };
     run.preconditioner = run.link.wait(splitting).await?;

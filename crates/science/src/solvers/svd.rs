@@ -28,7 +28,11 @@ pub fn svds(a: Operator, mut search: Search) -> Result<Task<Triplets>> {
         Which::LargestMagnitude => Which::LargestReal,
         Which::SmallestMagnitude => Which::SmallestReal,
         other => {
-            ensure!(matches!(other, Which::LargestReal | Which::SmallestReal), Value, "svds: which must be LM or SM");
+            ensure!(
+                matches!(other, Which::LargestReal | Which::SmallestReal),
+                Value,
+                "svds: which must be LM or SM"
+            );
             other
         }
     };
@@ -41,7 +45,8 @@ async fn triplets(link: &Link, a: &Operator, search: &Search) -> Result<Triplets
     let adjoint = link.wait(|| a.adjoint()).await?;
     let (tall, wide) = if is_wide { (&adjoint, a) } else { (a, &adjoint) };
     let operator = wide.prepared(dtype)?.times(&tall.prepared(dtype)?);
-    let spectrum = Spectrum { operator, dtype, is_hermitian: true, metric: None, is_inverted: false };
+    let spectrum =
+        Spectrum { operator, dtype, is_hermitian: true, metric: None, is_inverted: false };
     let found = krylov_schur::find(link, &spectrum, search).await?;
     let image = match found.values.len() {
         0 => Tensor::empty([tall.shape()[0], 0], dtype, a.device())?,
@@ -50,7 +55,8 @@ async fn triplets(link: &Link, a: &Operator, search: &Search) -> Result<Triplets
     // This is as accurate as the matrix, where the eigenvalues are only as accurate as its square.
     let (long, s, mixing) = link.wait(|| image.detach().svd(false)).await?;
     let (long, s, mixing) = (long.flip(1)?, s.flip(0)?, mixing.flip(0)?.adjoint()?);
-    let (short, model) = (found.vectors.matmul(&mixing)?, real_dot(&long, &image.matmul(&mixing)?)?);
+    let (short, model) =
+        (found.vectors.matmul(&mixing)?, real_dot(&long, &image.matmul(&mixing)?)?);
     let (u, v) = if is_wide { (short, long) } else { (long, short) };
     let refusing = |x| without_derivative("svds's vectors", x, &[&model]);
     Ok(Triplets {

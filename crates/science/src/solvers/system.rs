@@ -20,21 +20,40 @@ pub enum Method {
     Cg,
     /// For a Hermitian matrix, from which `shift` times the identity is subtracted. With `check`,
     /// symmetry is tested first.
-    Minres { shift: f64, check: bool },
+    Minres {
+        shift: f64,
+        check: bool,
+    },
     Bicg,
     Bicgstab,
     Cgs,
     /// The usual preconditioner is its left one.
-    Qmr { right: Option<Operator> },
-    Gmres { restart: usize },
+    Qmr {
+        right: Option<Operator>,
+    },
+    Gmres {
+        restart: usize,
+    },
     /// GMRES that adds the last `kept` corrections to each cycle, or puts them `first`. It starts
     /// with the `given` ones.
-    Lgmres { restart: usize, kept: usize, given: Vec<Tensor>, first: bool },
+    Lgmres {
+        restart: usize,
+        kept: usize,
+        given: Vec<Tensor>,
+        first: bool,
+    },
     /// GMRES with ILU(0), whose level of fill is raised when a cycle does not halve the residual.
-    AdaptiveGmres { restart: usize, max_level: usize },
-    Jacobi { weight: f64 },
+    AdaptiveGmres {
+        restart: usize,
+        max_level: usize,
+    },
+    Jacobi {
+        weight: f64,
+    },
     /// Successive over-relaxation.
-    Sor { weight: f64 },
+    Sor {
+        weight: f64,
+    },
 }
 
 /// What a solve shows its caller on the way.
@@ -126,7 +145,8 @@ impl Method {
             let converges = *weight > 0.0 && *weight < 2.0;
             ensure!(converges, Value, "omega must be between 0 and 2, but is {weight}");
         }
-        let has_own = matches!(self, Self::Jacobi { .. } | Self::Sor { .. } | Self::AdaptiveGmres { .. });
+        let has_own =
+            matches!(self, Self::Jacobi { .. } | Self::Sor { .. } | Self::AdaptiveGmres { .. });
         ensure!(!(has_own && is_preconditioned), Value, "this method makes its own preconditioner");
         Ok(())
     }
@@ -176,7 +196,9 @@ pub(super) async fn iterate(
         link,
         a: shifted(method, &a.prepared(dtype)?),
         preconditioner: options.preconditioner.as_ref().map(|m| m.prepared(dtype)).transpose()?,
-        x: x0.as_ref().map_or_else(|| b.zeros_like(), |x| x.to(device, dtype)?.mul(scale.recip()))?,
+        x: x0
+            .as_ref()
+            .map_or_else(|| b.zeros_like(), |x| x.to(device, dtype)?.mul(scale.recip()))?,
         b,
         scale,
         b_norm,
@@ -227,7 +249,8 @@ pub(super) async fn iterate(
             End::Reached if r_norm > 0.9 * last_claim => {
                 is_at_floor = true;
                 // SciPy trusts the estimate of a short recurrence. Here only doubles do.
-                let is_trusted = dtype.real() == DType::F64 && gmres.is_none() && target >= least_aim;
+                let is_trusted =
+                    dtype.real() == DType::F64 && gmres.is_none() && target >= least_aim;
                 let steps = (maxiter - run.budget).max(1) as i64;
                 break if is_trusted && r_norm <= 1e-6 * b_norm { 0 } else { steps };
             }

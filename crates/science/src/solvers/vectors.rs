@@ -9,7 +9,8 @@ use super::task::Link;
 /// The dtype in which to solve with operands of these dtypes.
 pub fn working_dtype(dtypes: &[DType], device: Device) -> Result<DType> {
     let of_integers = if device == Device::Cpu { DType::F64 } else { default_dtype() };
-    let inexact = |dtype: DType| if dtype.is_float() || dtype.is_complex() { dtype } else { of_integers };
+    let inexact =
+        |dtype: DType| if dtype.is_float() || dtype.is_complex() { dtype } else { of_integers };
     dtypes.iter().try_fold(DType::F32, |so_far, &dtype| promote_types(so_far, inexact(dtype)))
 }
 
@@ -103,7 +104,12 @@ pub async fn magnitude(link: &Link, x: &Tensor) -> Result<f64> {
 }
 
 /// A real dtype drops the imaginary parts.
-pub fn upload(values: &[Complex64], shape: &[usize], dtype: DType, device: Device) -> Result<Tensor> {
+pub fn upload(
+    values: &[Complex64],
+    shape: &[usize],
+    dtype: DType,
+    device: Device,
+) -> Result<Tensor> {
     let values = Vec::from_iter(values.iter().map(|&value| scalar(value)));
     Tensor::from_scalars(&values, shape, dtype, device)
 }

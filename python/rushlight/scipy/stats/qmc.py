@@ -12,7 +12,7 @@ import rushlight as rl
 from rushlight import Tensor, _missing
 from rushlight._ops import private
 from rushlight.numpy import random as _random
-from rushlight.numpy._array import common, placement, public, to_floats, to_tensor
+from rushlight.numpy._array import placement, public, to_floats, to_tensor
 from rushlight.numpy._dtypes import default_float, engine_dtype
 
 __all__ = ["Halton", "LatinHypercube", "QMCEngine", "Sobol", "discrepancy", "scale"]
@@ -35,6 +35,12 @@ def _count(n: Any) -> int:
 
 class QMCEngine:
     """What the samplers share. Points are float64, except on WebGPU, unless `dtype` is given."""
+
+    d: int
+    num_generated: int
+    _key: int
+    _device: rl.device
+    _dtype: rl.dtype
 
     def __init__(
         self,
@@ -199,7 +205,9 @@ def scale(sample: Any, l_bounds: Any, u_bounds: Any, *, reverse: bool = False) -
 
 
 @public
-def discrepancy(sample: Any, *, iterative: bool = False, method: str = "CD", workers: int = 1) -> Any:
+def discrepancy(
+    sample: Any, *, iterative: bool = False, method: str = "CD", workers: int = 1
+) -> Any:
     """How far points are from filling the unit cube evenly: by `CD`, `WD`, `MD` or `L2-star`."""
     points = _matrix(sample)
     _require_within(points, 0, 1, "Sample is not in unit hypercube")

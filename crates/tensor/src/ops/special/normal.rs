@@ -14,7 +14,8 @@ fn erfcx_right(x: &Term) -> Term {
 /// The normal quantile of `p`, given `2 p - 1` and the smaller of `p` and `1 - p`.
 fn quantile(centred: &Term, tail: &Term) -> Term {
     let square = tail.log() * -2.0;
-    let far = (QUANTILE_FAR.at(&square.log()) * square.sqrt()).unless(&tail.equals(0.0), f64::INFINITY);
+    let far =
+        (QUANTILE_FAR.at(&square.log()) * square.sqrt()).unless(&tail.equals(0.0), f64::INFINITY);
     far.copysign(centred).unless(&centred.abs().lt(0.75), QUANTILE.at(&centred.square()) * centred)
 }
 
@@ -25,7 +26,8 @@ fn ndtri(p: &Term) -> Term {
 impl Tensor {
     /// The inverse of [`Tensor::erf`].
     pub fn erfinv(&self) -> Result<Tensor> {
-        let out = self.special("erfinv", |x| quantile(x, &((1.0 - x.abs()) * 0.5)) * FRAC_1_SQRT_2)?;
+        let out =
+            self.special("erfinv", |x| quantile(x, &((1.0 - x.abs()) * 0.5)) * FRAC_1_SQRT_2)?;
         self.by_output("ErfinvBackward0", out, |grad, y| {
             y.square()?.exp()?.div(FRAC_2_SQRT_PI)?.mul(grad)
         })

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from rushlight import _missing
+from rushlight.scipy.sparse._formats import matrix_power
 from rushlight.scipy.sparse._scaling import equilibrate, norm
 from rushlight.scipy.sparse.linalg._direct import (
     MatrixRankWarning,
@@ -57,6 +58,7 @@ __all__ = [
     "inv",
     "jacobi",
     "lgmres",
+    "matrix_power",
     "minres",
     "norm",
     "qmr",

@@ -15,7 +15,13 @@ from rushlight._ops import private as ops
 from rushlight.numpy._array import wrap
 from rushlight.numpy._dtypes import numpy_dtype
 from rushlight.scipy import sparse
-from rushlight.scipy.sparse.linalg._matrices import Matrix, device_of, is_sparse, operand, scipy_errors
+from rushlight.scipy.sparse.linalg._matrices import (
+    Matrix,
+    device_of,
+    is_sparse,
+    operand,
+    scipy_errors,
+)
 from rushlight.scipy.sparse.linalg._operators import LinearOperator
 
 # The options of SuperLU that change only how it goes about its work.
@@ -38,7 +44,7 @@ class Factors:
 
     def solve(self, rhs: Any, trans: str = "N") -> Any:
         """Solve with the matrix (`N`), its transpose (`T`) or its adjoint (`H`)."""
-        b = operand(rhs, self, device_of(rhs) or self._device)
+        b = operand(rhs, device_of(rhs) or self._device)
         return wrap(ops.solver_substitute(self._factors, b, trans))
 
     def _factor(self, name: str) -> Any:
@@ -67,7 +73,7 @@ class Solving(LinearOperator):
 
 class _Refactorable(Factors):
     def refactor(self, A: Any) -> Self:
-        """The factors of a matrix that stores the same entries, with no new ordering or analysis."""
+        """The factors of a matrix that stores the same entries, with no new analysis."""
         matrix = Matrix(A)
         with scipy_errors():
             return type(self)(matrix, ops.solver_refactor(self._factors, *matrix.parts))
@@ -177,13 +183,17 @@ def spsolve(A: Any, b: Any, permc_spec: str | None = None, use_umfpack: bool = T
         raise ValueError(f"matrix must be square (has shape {matrix.shape})")
     if is_sparse(b) and tuple(b.shape[1:]) in ((), (1,)):
         b = Matrix(b.reshape(-1, 1)).array.toarray()
-    b = Matrix(b, matrix.device) if is_sparse(b) else operand(b, matrix, matrix.device)
+    b = Matrix(b, matrix.device) if is_sparse(b) else operand(b, matrix.device)
     if tuple(b.shape[:1]) != matrix.shape[:1]:
         raise ValueError(f"matrix - rhs dimension mismatch ({matrix.shape} - {tuple(b.shape)})")
     if isinstance(b, Matrix):
         kind = type(A) if isinstance(A, sparse.csr_matrix | sparse.csc_matrix) else None
         found = _solve_sparse(splu(matrix.array, permc_spec), b)
-        return kind(found) if kind else found.asformat("csr" if getattr(A, "format", "") == "csr" else "csc")
+        return (
+            kind(found)
+            if kind
+            else found.asformat("csr" if getattr(A, "format", "") == "csr" else "csc")
+        )
     b = b[:, 0] if b.shape[1:] == (1,) else b
     try:
         factors = SuperLU(matrix, ops.solver_lu(*matrix.parts, permc_spec or "auto", None))

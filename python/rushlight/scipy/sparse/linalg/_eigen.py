@@ -10,7 +10,7 @@ from rushlight._ops import private as ops
 from rushlight.numpy._array import ndarray, to_tensor, wrap
 from rushlight.scipy import linalg as dense
 from rushlight.scipy.sparse.linalg._matrices import is_sparse, operand, whole
-from rushlight.scipy.sparse.linalg._operators import LinearOperator, aslinearoperator
+from rushlight.scipy.sparse.linalg._operators import aslinearoperator
 from rushlight.scipy.sparse.linalg._tasks import Driver
 
 
@@ -45,9 +45,9 @@ def _seed(rng: Any) -> int | None:
     return int(generator.integers(2**31))
 
 
-def _search(A: LinearOperator, driver: Driver, k: Any, which: str, *settings: Any) -> Any:
+def _search(driver: Driver, k: Any, which: str, *settings: Any) -> Any:
     v0, ncv, maxiter, tol, rng = settings
-    start = None if v0 is None else operand(v0, A, driver.device)
+    start = None if v0 is None else operand(v0, driver.device)
     if start is not None and not start.any():
         raise ArpackError(-9, {-9: "Starting vector is zero."})
     limits = whole("ncv", ncv), max(float(tol), 0.0), whole("maxiter", maxiter)
@@ -79,9 +79,9 @@ def _pairs(
     if Minv is not None and (M is None or sigma is not None):
         raise ValueError("Minv should not be specified with M = None, or with sigma.")
     driver = Driver(A, M, Minv, OPinv, search[2])
-    handles = [driver.handle(x) for x in (A, M, Minv if sigma is None else OPinv)]
+    a, m, inverse = map(driver.handle, (A, M, Minv if sigma is None else OPinv))
     sigma = sigma.item() if isinstance(sigma, ndarray) else sigma
-    task = ops.solver_eigen(_search(A, driver, *search), hermitian, *handles, sigma, mode)
+    task = ops.solver_eigen(_search(driver, *search), hermitian, a, m, inverse, sigma, mode)
     values, vectors, converged = driver.run(task)
     if not converged:
         raise _unconverged(values, vectors, search[0])
@@ -194,9 +194,9 @@ def svds(
         raise ValueError("`return_singular_vectors` must be True, False, 'u' or 'vh'.")
     driver = Driver(A, v0)
     if solver == "propack" and v0 is not None and A.shape[0] > A.shape[1]:
-        v0 = A.rmatvec(operand(v0, A, driver.device))
+        v0 = A.rmatvec(operand(v0, driver.device))
     rng = random_state if rng is None else rng
-    search = _search(A, driver, k, which, v0, ncv, maxiter, tol, rng)
+    search = _search(driver, k, which, v0, ncv, maxiter, tol, rng)
     u, s, vh, converged = driver.run(ops.solver_svds(search, driver.handle(A)))
     if not converged:
         raise _unconverged(s.square(), u if A.shape[0] < A.shape[1] else vh.mH, k)

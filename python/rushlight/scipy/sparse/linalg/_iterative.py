@@ -82,13 +82,13 @@ def _solve(
     A, M, right = (None if x is None else aslinearoperator(x) for x in (A, M, right))
     driver = Driver(A, b, M, right)
     a, m, right = map(driver.handle, (A, M, right))
-    b = operand(b, A, driver.device)
+    b = operand(b, driver.device)
     if isinstance(x0, str):
         if x0 != "Mb":
             raise ValueError(f"{name}: x0 must be a vector or 'Mb', not {x0!r}")
         x0 = b if M is None else M.matvec(b.detach())
-    start = None if x0 is None else operand(x0, A, driver.device)
-    given = [operand(vector, A, driver.device) for vector in vectors or ()]
+    start = None if x0 is None else operand(x0, driver.device)
+    given = [operand(vector, driver.device) for vector in vectors or ()]
     counts = whole("restart", restart), whole("a count", extra)
     method = ops.solver_method(name, weight, *counts, flag, right, given)
     limits = float(rtol), float(atol), whole("maxiter", maxiter)
@@ -240,7 +240,7 @@ def adaptive_gmres(
     callback: Callback = None,
     callback_type: str = "x",
 ) -> Solution:
-    """GMRES with ILU(0), raised towards ILU(`max_level`) whenever a cycle fails to halve the residual."""
+    """GMRES with ILU(0), raised towards ILU(`max_level`) when a cycle leaves half the residual."""
     if callback_type not in ("x", "pr_norm"):
         raise ValueError(f"Unknown callback_type: {callback_type!r}")
     settings: dict[str, Any] = {"watch": callback_type, "restart": restart, "extra": max_level}
@@ -273,5 +273,5 @@ def sor(
     maxiter: int | None = None,
     callback: Callback = None,
 ) -> Solution:
-    """Successive over-relaxation, in the order of the rows. `omega=1` is Gauss and Seidel's method."""
+    """Successive over-relaxation, row by row. `omega=1` is Gauss and Seidel's method."""
     return _solve("sor", (A, b, x0), (rtol, atol, maxiter), None, callback, weight=omega)

@@ -41,7 +41,9 @@ class LinearOperator:
 
     def __init__(self, dtype: Any, shape: Any) -> None:
         sizes = tuple(shape)
-        if len(sizes) != 2 or not all(isinstance(x, numbers.Integral) and x >= 0 for x in sizes):
+        if len(sizes) != 2 or not all(
+            isinstance(x, numbers.Integral) and int(x) >= 0 for x in sizes
+        ):
             raise ValueError(f"invalid shape {shape!r} (must be 2-d)")
         self.shape = (int(sizes[0]), int(sizes[1]))
         self.dtype = None if dtype is None else numpy.dtype(dtype)

@@ -98,7 +98,7 @@ class Multigrid(LinearOperator):
 def amg(
     A: Any, strength: float = 0.25, sweeps: int = 2, max_levels: int = 25, max_coarse: int = 10
 ) -> Multigrid:
-    """Classical algebraic multigrid. Its cycle is Hermitian and definite if `A` is, so CG may use it.
+    """Classical algebraic multigrid. Its cycle is Hermitian and definite if `A` is, as CG needs.
 
     An unknown depends on those that pull on it with at least `strength` times the strongest pull.
     There are `sweeps` smoothing steps before each coarse correction, and as many after it.

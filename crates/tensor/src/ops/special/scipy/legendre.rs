@@ -73,8 +73,11 @@ impl Tensor {
         });
         let value = mode.normalized(&x, &sin) * scale.unless(&m.lt(0.0), 1.0 / &scale);
         let is_inside = x.is_within(-1.0, 1.0).and(m.ge(-&n).or(n.gt(n.floor())));
-        let is_other =
-            m.equals(m.floor()).and(m.abs().le(100.0).and(n.le(2000.0))).and(mode.domain.not()).and(&is_inside);
+        let is_other = m
+            .equals(m.floor())
+            .and(m.abs().le(100.0).and(n.le(2000.0)))
+            .and(mode.domain.not())
+            .and(&is_inside);
         if !is_other.holds_anywhere()? {
             return value.only_in(&is_inside.and(&mode.domain)).0?.to_dtype(dtype);
         }

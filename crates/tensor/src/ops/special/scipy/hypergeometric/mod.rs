@@ -59,7 +59,7 @@ fn settle<const N: usize>(
     if model.numel() == 0 || model.device() == Device::Meta {
         return Ok(arguments[0].clone());
     }
-    let allowed = if dtype == DType::F64 { 1e-12 } else { 1e-5 };
+    let allowed = if dtype == DType::F64 { 1e-12 } else { 5e-6 };
     let enough = if c.is_double() { allowed / 10.0 } else { allowed / 2.0 };
     let flat = |term: &Term| term.map(|x| x.expand(model.shape())?.reshape([-1]));
     let is_finite = arguments.iter().fold(known.not(), |all, x| all.and(x.map(Tensor::isfinite)));
@@ -96,6 +96,20 @@ fn settle<const N: usize>(
     Ok(value.unless(&doubt.gt(allowed), f64::NAN).map(|value| value.view(model.shape())))
 }
 
+/// What `evaluate` gives. WebGPU has no float64, so where float32 leaves gaps, the CPU does the work.
+fn mended<const N: usize>(
+    arguments: [&Tensor; N],
+    evaluate: impl Fn([&Tensor; N]) -> Result<Tensor>,
+) -> Result<Tensor> {
+    let value = evaluate(arguments)?;
+    if value.device() != Device::WebGpu || !Term(value.isnan()).holds_anywhere()? {
+        return Ok(value);
+    }
+    rushlight_engine::count_fallback();
+    let on_host = arguments.iter().map(|x| x.to_device(Device::Cpu)).collect::<Result<Vec<_>>>()?;
+    evaluate(std::array::from_fn(|at| &on_host[at]))?.to_device(value.device())
+}
+
 /// Whether the series reaches a zero of its denominator before one of `top`.
 fn is_endless(top: &Term, c: &Term) -> Term {
     c.is_pole().and(top.is_pole().and(top.ge(c)).not())
@@ -110,13 +124,14 @@ fn slope(factor: &Tensor, c: &Tensor, shifted: &Tensor) -> Result<Tensor> {
 impl Tensor {
     /// Kummer's confluent hypergeometric function at this point.
     pub fn hyp1f1(&self, a: &Tensor, b: &Tensor) -> Result<Tensor> {
-        let out = untracked(|| {
-            let (arguments, dtype) = terms("hyp1f1", [a, b, self])?;
+        let evaluate = |arguments: [&Tensor; 3]| {
+            let (arguments, dtype) = terms("hyp1f1", arguments)?;
             let [a, c, x] = &arguments;
             let is_infinite = is_endless(a, c).and(x.equals(x)).and(a.equals(a));
             let value = settle(&arguments, (&is_infinite, c), dtype, confluent::METHODS)?;
             value.unless(&is_infinite, f64::INFINITY).0?.to_dtype(dtype)
-        })?;
+        };
+        let out = untracked(|| mended([a, b, self], evaluate))?;
         let mut derivative = Derivative::of("Hyp1F1Backward0", [a, b, self]);
         derivative.save(a).save(b).save(self).pointwise().each(out, |pass, input| {
             ensure!(input == 2, NotImplemented, "hyp1f1: there is no derivative in a or b");
@@ -136,14 +151,12 @@ impl Tensor {
         rest: Option<&Tensor>,
         [a, b, c]: [&Tensor; 3],
     ) -> Result<Tensor> {
-        let out = untracked(|| {
-            let ([a, b, c, x], dtype) = terms("hyp2f1", [a, b, c, self])?;
-            let y = rest.map_or_else(
-                || 1.0 - &x,
-                |rest| Term(rest.expand(x.tensor().map_or(&[][..], Tensor::shape))),
-            );
+        let evaluate = |[a, b, c, x, y]: [&Tensor; 5]| {
+            let ([a, b, c, x], dtype) = terms("hyp2f1", [a, b, c, x])?;
+            let y = if rest.is_some() { Term(y.expand(x.tensor()?.shape())) } else { 1.0 - &x };
             gauss::value([a, b, c, x, y], dtype)?.0?.to_dtype(dtype)
-        })?;
+        };
+        let out = untracked(|| mended([a, b, c, self, rest.unwrap_or(self)], evaluate))?;
         let (mut derivative, has_rest) =
             (Derivative::of("Hyp2F1Backward0", [a, b, c, self]), rest.is_some());
         let rest = rest.unwrap_or(self).detach();
