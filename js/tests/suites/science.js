@@ -54,7 +54,7 @@ const tests = {
       () => sparse.coo(ints(2), ints(0), tensor([1]), [2, 3]),
       /Error.*(index|range|exceeds)/,
     );
-    await fails(() => a.withValues(tensor([1])), /Error.*values/);
+    await fails(() => a.withValues(tensor([1])), /RangeError.*3 indices/);
     await fails(() => a.add(a.toDense()), /TypeError.*SparseMatrix/);
   },
 
