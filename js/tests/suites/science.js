@@ -102,7 +102,12 @@ const tests = {
     ];
     for (const solve of solves) {
       const [scale, b] = [rl.tensor(1).requiresGrad_(), rl.ones([SIZE]).requiresGrad_()];
-      await (await solve(A.mul(scale), b)).sum().backwardAsync();
+      const total = (await solve(A.mul(scale), b)).sum();
+      if (solve === sparse.spsolve && A.device === "webgpu") {
+        await fails(() => total.backwardAsync(), /a browser cannot wait/);
+        continue;
+      }
+      await total.backwardAsync();
       await near(b.grad, PARABOLA, 1e-3);
       await near(scale.grad, -PARABOLA.reduce((sum, x) => sum + x), 1e-3);
     }
