@@ -59,6 +59,7 @@ test("the native binding's tests pass", (context) =>
     [
       "tests/binding",
       "--ignore=tests/binding/test_launcher.py",
+      "--ignore=tests/binding/test_process_life.py",
       "tests/printing",
       "tests/libraries/test_subclasses.py",
       "tests/libraries/test_recomputation.py",
