@@ -103,7 +103,9 @@ test("a timeout stops a loop, a sleep and an await, and keeps the variables", as
   await run("import asyncio, time, torch; kept = torch.ones(2, device='cuda')");
   for (const code of [
     "while True: pass",
-    "while True: kept.cpu().add(1)",
+    // Where the interrupt lands is chance, and this loop passes through much of Pyodide.
+    ...Array(10).fill("while True: kept.cpu().add(1)"),
+    "class Late:\n  def __del__(self): [0 for _ in range(99)]\nwhile True: Late()",
     "while True: (kept * 2).sum().item()",
     "time.sleep(1000)",
     "await asyncio.sleep(1000)",

@@ -6,8 +6,10 @@ import importlib
 import itertools
 import os
 import signal
+import sys
 import time
 from types import FrameType
+from typing import Any
 
 _host = importlib.import_module("_rushlight_host")
 # An exception in these would leave the wire or the event loop half changed.
@@ -15,14 +17,33 @@ _FRAGILE = (
     os.path.dirname(__file__),
     os.path.dirname(asyncio.__file__),
     importlib.import_module("pyodide").__path__[0],
+    importlib.import_module("_pyodide").__path__[0],
 )
+_STANDARD = os.path.dirname(os.path.dirname(asyncio.__file__)) + os.sep
 _SLEEP_STEP = 0.05
 _plain_sleep = time.sleep
 _delays = itertools.cycle(range(47))
 
 
+def _is_fragile(frame: FrameType | None) -> bool:
+    """The standard library is as fragile as whatever called it."""
+    while frame is not None and not frame.f_code.co_filename.startswith(_FRAGILE):
+        if not frame.f_code.co_filename.startswith(_STANDARD):
+            return False
+        frame = frame.f_back
+    return True
+
+
+def _on_unraisable(report: Any) -> None:
+    """A finalizer cannot pass an interrupt on, so it is raised again after it."""
+    if report.exc_type is KeyboardInterrupt:
+        postpone()
+    else:
+        sys.__unraisablehook__(report)
+
+
 def _on_signal(number: int, frame: FrameType | None) -> None:
-    if frame is None or frame.f_code.co_filename.startswith(_FRAGILE):
+    if _is_fragile(frame):
         # Signals are read at a fixed period, with which a loop might otherwise keep step.
         for _ in range(next(_delays)):
             pass
@@ -43,6 +64,7 @@ def _sleep(seconds: float) -> None:
 
 def install() -> None:
     signal.signal(signal.SIGINT, _on_signal)
+    sys.unraisablehook = _on_unraisable
     time.sleep = _sleep  # type: ignore[assignment]
 
 
