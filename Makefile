@@ -13,7 +13,8 @@ export CARGO_TARGET_DIR ?= $(CACHE)/target
 export PYO3_PYTHON := $(BIN)/python
 export PYO3_BUILD_EXTENSION_MODULE := 1
 
-.PHONY: demo test generate lint build dist crates check-platforms bench bench-gpu tools data adapter mpi
+.PHONY: check-platforms check-neon check-memory
+.PHONY: demo test generate lint build dist crates bench bench-gpu tools data adapter mpi
 .PHONY: conformance conformance-score conformance-test
 .PHONY: js js-test js-lint js-dist js-bench js-tools browser site notebook
 
@@ -59,6 +60,13 @@ crates:
 
 check-platforms: tools
 	scripts/check-platforms $(CACHE)
+
+check-neon:
+	scripts/check-neon $(CACHE)
+
+check-memory: tools
+	scripts/check-memory $(CACHE) $(or $(ARGS),tests/oracle tests/binding tests/fuzz tests/sparse \
+		tests/low_precision tests/traps -k "not webgpu")
 
 # The notebook, as static files. make site [ARGS="--contents my-notebooks"]
 site: js data

@@ -70,6 +70,25 @@ def attend(x: Tensor) -> Tensor:
     return torch.autograd.grad(F.scaled_dot_product_attention(x, x, x, is_causal=True).sum(), x)[0]
 
 
+def sparse_product(lengths: Tensor, is_banded: bool) -> Work:
+    size, offsets = len(lengths), F.pad(lengths.cumsum(0), (1, 0))
+    rows = torch.repeat_interleave(lengths)
+    steps = torch.arange(len(rows)) - offsets[rows]
+    # Each row's columns rise: side by side near the diagonal, or spread over the whole width.
+    room = size // lengths[rows]
+    near = (rows - 2).clamp(0, size - 5) + steps
+    columns = near if is_banded else steps * room + (torch.rand(len(rows)) * (room - 1)).long()
+    parts = offsets.int(), columns.int(), torch.randn(len(rows))
+    matrix = torch.sparse_csr_tensor(*(part.to(DEVICE) for part in parts), (size, size))
+    return on_noise(lambda x: matrix @ x, size)
+
+
+def float8_product(size: int) -> Work:
+    a, b = torch.randn(2, size, size, device=DEVICE).to(torch.float8_e4m3fn)
+    one = torch.ones((), device=DEVICE)
+    return lambda: torch._scaled_mm(a, b.t(), one, one, out_dtype=torch.bfloat16)
+
+
 CASES: dict[str, Callable[[], Work]] = {
     "A ResNet-50 step, batch 64": lambda: resnet(False),
     "The same under float16 autocast": lambda: resnet(True),
@@ -82,6 +101,13 @@ CASES: dict[str, Callable[[], Work]] = {
     "`rfft2` of 4096²": lambda: on_noise(lambda x: torch.fft.rfft2(x).real, 4096, 4096),
     "`cumsum` of 2²⁴": lambda: on_noise(lambda x: x.cumsum(0), 2**24),
     "`sort` of 2²⁴": lambda: on_noise(lambda x: x.sort()[0], 2**24),
+    "A banded matrix of 2²³ rows times a vector": lambda: sparse_product(
+        torch.full((2**23,), 5), is_banded=True
+    ),
+    "The same for 2²⁰ scattered rows of very unequal lengths": lambda: sparse_product(
+        (8 * torch.rand(2**20).clamp(min=1e-5) ** -0.7).long(), is_banded=False
+    ),
+    "An 8192² product in FP8": lambda: float8_product(8192),
 }
 
 
