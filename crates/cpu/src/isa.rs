@@ -15,11 +15,7 @@ impl Isa {
     pub fn available() -> Vec<Self> {
         #[cfg(target_arch = "x86_64")]
         if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
-            let avx512 = is_x86_feature_detected!("avx512f")
-                && is_x86_feature_detected!("avx512bw")
-                && is_x86_feature_detected!("avx512dq")
-                && is_x86_feature_detected!("avx512vl");
-            let wider = avx512.then_some(Self::Avx512);
+            let wider = rushlight_routines::uses_avx512().then_some(Self::Avx512);
             return [Self::Baseline, Self::Avx2].into_iter().chain(wider).collect();
         }
         vec![Self::Baseline]

@@ -28,6 +28,8 @@ mod tasks;
 mod tests;
 
 use rushlight_ir::{Combine, DType, Result, Routine, RoutineCall, View, bail};
+#[cfg(target_arch = "x86_64")]
+pub use simd::uses_avx512;
 use smallvec::SmallVec;
 
 use operand::Operand;

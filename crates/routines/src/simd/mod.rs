@@ -29,13 +29,22 @@ pub use winograd::{POINTS, TileRun};
 
 use crate::real::Real;
 
+/// Whether the processor has AVX-512, unless `RUSHLIGHT_AVX512=off` asks for a laptop's loops.
+#[cfg(target_arch = "x86_64")]
+pub fn uses_avx512() -> bool {
+    static USES: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| {
+        pulp::x86::V4::is_available() && std::env::var_os("RUSHLIGHT_AVX512") != Some("off".into())
+    });
+    *USES
+}
+
 /// An iterator of `$value` for each instruction set `$isa` that this machine has, the fastest first.
 #[cfg(feature = "special-products")]
 macro_rules! for_each_isa {
     ($isa:ident => $value:expr) => {
         [
             #[cfg(target_arch = "x86_64")]
-            pulp::x86::V4::is_available().then(|| {
+            $crate::simd::uses_avx512().then(|| {
                 type $isa = pulp::x86::V4;
                 $value
             }),
@@ -87,7 +96,7 @@ impl<T: Real> Kernels<T> {
     pub fn available() -> impl Iterator<Item = &'static Self> {
         [
             #[cfg(target_arch = "x86_64")]
-            pulp::x86::V4::is_available().then(Self::of::<pulp::x86::V4>),
+            uses_avx512().then(Self::of::<pulp::x86::V4>),
             #[cfg(target_arch = "x86_64")]
             pulp::x86::V3::is_available().then(Self::of::<pulp::x86::V3>),
             #[cfg(target_arch = "aarch64")]

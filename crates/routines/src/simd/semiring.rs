@@ -401,7 +401,7 @@ mod vnni {
     byte_products!(Narrow, "avx2,avxvnni", 8, 2, __m256i, _mm256_dpbusd_avx_epi32);
 
     pub fn tilers() -> impl Iterator<Item = Tiler<f32>> {
-        let wide = pulp::x86::V4::is_available() && is_x86_feature_detected!("avx512vnni");
+        let wide = crate::simd::uses_avx512() && is_x86_feature_detected!("avx512vnni");
         let narrow = pulp::x86::V3::is_available() && is_x86_feature_detected!("avxvnni");
         [wide.then(tiler::<Wide>), narrow.then(tiler::<Narrow>)].into_iter().flatten()
     }
