@@ -44,9 +44,6 @@ def _on_unraisable(report: Any) -> None:
 
 def _on_signal(number: int, frame: FrameType | None) -> None:
     if _is_fragile(frame):
-        # Signals are read at a fixed period, with which a loop might otherwise keep step.
-        for _ in range(next(_delays)):
-            pass
         postpone()
     else:
         raise KeyboardInterrupt
@@ -70,4 +67,7 @@ def install() -> None:
 
 def postpone() -> None:
     """Have the interrupt that was just taken raised when Python next runs."""
+    # Signals are read at a fixed period, with which a loop might otherwise keep step.
+    for _ in range(next(_delays)):
+        pass
     _host.raiseInterrupt()
