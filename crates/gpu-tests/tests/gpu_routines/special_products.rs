@@ -33,6 +33,7 @@ fn semirings_take_every_dtype_and_layout() {
         (DefaultLimits, MaxPlus, I32, [3, 5, 20, 90], [Transposed, Transposed]),
         (DefaultLimits, MaxMin, I64, [1, 65, 16, 33], [Strided, Strided]),
         (On::for_dtype(F64), MinPlus, F64, [1, 40, 3, 7], [Contiguous, Transposed]),
+        (DefaultLimits, MaxPlus, F32, [1, 40, 3, 7], [Transposed, Contiguous]),
         (ShortBindings, MinMax, F32, [1, 150, 130, 70], [Contiguous, Transposed]),
         (ShortBindings, PlusMax, F32, [1, 2, 9000, 3], [Contiguous, Contiguous]),
         (DefaultLimits, PlusMax, I32, [1, 2, 70_000, 2], [Contiguous, Contiguous]),
