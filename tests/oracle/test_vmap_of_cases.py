@@ -45,11 +45,13 @@ def evaluate(source, inputs):
     return oracle_case.tensors_in(result, rl)
 
 
-def gradients(outputs, inputs):
+def gradients(outputs, inputs, source):
     ends = [out for out in outputs if out.requires_grad]
     if not ends:
         return []
     seeds = [rl.arange(x.numel(), device=x.device).view(x.shape).cos().to(x.dtype) for x in ends]
+    # A shared input's seeds are summed before they are rounded, so 8-bit floats need exact sums.
+    seeds = [seed.sign() for seed in seeds] if "float8" in source else seeds
     return rl.autograd.grad(ends, inputs, seeds, materialize_grads=True)
 
 
@@ -74,7 +76,7 @@ def compare(source, device, is_mapped):
     try:
         rows = [function(*sample(n)) for n in range(SAMPLES)]
         expected = [rl.stack(column) for column in zip(*rows, strict=True)]
-        expected += gradients(expected, leaves)
+        expected += gradients(expected, leaves, source)
     except (RuntimeError, IndexError, ValueError):
         return False  # The rolled values, or gradients of every input, do not suit this program.
     try:
@@ -82,7 +84,7 @@ def compare(source, device, is_mapped):
     except RuntimeError as error:
         assert "cannot be read" in str(error) or "in-place operation cannot" in str(error)
         return False
-    found += gradients(found, leaves)
+    found += gradients(found, leaves, source)
     for actual, wanted in zip(found, expected, strict=True):
         loose = 2e-2 if "half" in source or "float16" in source else 1e-4
         rl.testing.assert_close(actual, wanted, rtol=loose, atol=loose, equal_nan=True)
