@@ -62,7 +62,7 @@ pub fn push(primitive: Primitive, working: DType, inputs: &[Input], output: Regi
 #[inline(never)] // So that it is built for speed, where its caller is built for size.
 pub fn push_alike(op: BinaryOp, a: Region, b: &Input, numel: usize) -> Option<Storage> {
     let device = a.storage.device();
-    devices::opened(device).filter(|_| numel > 1)?;
+    devices::opened(device).filter(|_| numel > 1 && !profile::is_on())?;
     let mut engine = state::lock();
     let own = state::own_queue(device);
     let queue = &mut engine.queues[own];

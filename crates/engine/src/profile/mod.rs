@@ -92,7 +92,7 @@ static RECORDERS: AtomicUsize = AtomicUsize::new(0);
 thread_local!(static RECORDER: RefCell<Option<Recorder>> = const { RefCell::new(None) });
 
 #[inline]
-fn is_on() -> bool {
+pub(crate) fn is_on() -> bool {
     !cfg!(target_arch = "wasm32") && RECORDERS.load(Relaxed) > 0
 }
 
