@@ -84,6 +84,25 @@ print("b", file=sys.stderr)`;
   assert.equal(output, "a\n");
 });
 
+test("output can be left out of the result and of events, which carry their figures", async () => {
+  const { outputs, events } = await page.evaluate(async () => {
+    const [outputs, events] = [[], {}];
+    const names = ["operation:start", "operation:complete", "execution:stdout", "gc:complete"];
+    for (const name of names) python.once(name, (event) => Object.assign(events, event));
+    for (const off of ["streamOutput", "captureOutput", "captureStdout"]) {
+      const code = `import sys; print("${off}"); print("!", file=sys.stderr)`;
+      outputs.push((await python.run(code, { [off]: false })).output);
+    }
+    await python.forceGC();
+    return { outputs, events };
+  });
+  assert.deepEqual(outputs, ["streamOutput\n!\n", "", "!\n"]);
+  assert.match(events.output, /^captureOutput/);
+  assert.equal(events.codeLength, 62);
+  assert.ok(events.executionTime > 0 && events.memoryUsage > 1e7 && events.timestamp > 0);
+  assert.ok(events.freedBytes >= 0);
+});
+
 test("runs take turns", async () => {
   const outputs = await page.evaluate(async () => {
     const first = python.run("import asyncio; await asyncio.sleep(0.1); turn = 1; print('one')");

@@ -33,6 +33,28 @@
 //! # Ok::<(), rushlight::Error>(())
 //! ```
 //!
+//! # Kernels of your own
+//!
+//! A formula of tensor operations becomes one kernel, on every device, and
+//! [`autograd::with_rule`] gives it a gradient of your choice. Shader source is not accepted.
+//!
+//! ```
+//! use rushlight::{Device, Dims, Result, Tensor, autograd::with_rule, no_grad};
+//!
+//! /// Rounds to quarters, and lets the gradient straight through.
+//! fn quantize(x: &Tensor) -> Result<Tensor> {
+//!     let rounded = no_grad(|| x.mul(4.0)?.add(0.5)?.floor()?.div(4.0))?;
+//!     with_rule("Quantize", &[x], &[], rounded, |call| Ok(vec![Some(call.grad.clone())]))
+//! }
+//!
+//! let x = Tensor::from_slice(&[0.3f32, 0.7], [2], Device::Cpu)?.with_grad()?;
+//! let y = quantize(&x)?;
+//! y.sum(Dims::ALL, false)?.backward()?;
+//! assert_eq!(y.to_vec::<f32>()?, [0.25, 0.75]);
+//! assert_eq!(x.grad().expect("backward has filled it").to_vec::<f32>()?, [1.0, 1.0]);
+//! # Ok::<(), rushlight::Error>(())
+//! ```
+//!
 //! # Sparse matrices
 //!
 //! With the `sparse` feature, on by default:

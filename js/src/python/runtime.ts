@@ -100,7 +100,7 @@ export class Runtime extends Emitter {
   }
 
   /** Frees what Python can no longer reach, and the buffers that the engine keeps for reuse. */
-  async collectGarbage(): Promise<void> {
+  async forceGC(): Promise<void> {
     await this.#inTurn(async () => this.#collect(await this.#connect()));
   }
 

@@ -276,6 +276,14 @@ export const tests = {
     ok(/^tensor\((\[1\]|\.\.\.)/.test(`${rl.ones([1])}`), "never an error");
   },
 
+  async "indexPut assigns in a copy, and valueOf reads one element"(rl) {
+    const x = rl.zeros([3]);
+    const places = [rl.tensor([2, 2], { dtype: "int64" })];
+    equal(await (await x.indexPut(places, rl.tensor([1, 4]), true)).tolist(), [0, 0, 5]);
+    equal(await x.tolist(), [0, 0, 0]);
+    equal(rl.tensor(2.5, { device: "cpu" }).valueOf(), 2.5);
+  },
+
   async "mistakes are errors that name them"(rl) {
     const x = rl.ones([2, 3]);
     await fails(() => x.matmul(x), /matmul.*\(2, 3\)/);
