@@ -1,5 +1,6 @@
 """`torch.cuda`'s events, graphs and switches, and the folds that GPUs pack, on each GPU."""
 
+import gc
 import threading
 
 import numpy as np
@@ -185,3 +186,15 @@ def test_the_switches_for_tf32_follow_each_other(monkeypatch):
         assert allowed() == (False, False) and rl.get_float32_matmul_precision() == "highest"
     finally:
         cuda.matmul.allow_tf32, cudnn.allow_tf32 = False, True
+
+
+def test_memory_figures_follow_known_sizes():
+    device = "webgpu"
+    gc.collect()
+    rl.cuda.synchronize(device)
+    before = rl.cuda.memory_stats(device)["allocated_bytes.all.current"]
+    held = rl.rand(1 << 20, device=device)
+    held[0].item()
+    stats = rl.cuda.memory_stats(device)
+    assert stats["allocated_bytes.all.current"] - before == 4 << 20
+    assert stats["reserved_bytes.all.peak"] >= stats["allocated_bytes.all.peak"] >= 4 << 20
