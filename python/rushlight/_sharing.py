@@ -2,6 +2,7 @@
 
 import mmap
 import os
+import sys
 import tempfile
 import weakref
 from multiprocessing import reduction
@@ -67,6 +68,8 @@ def _reduce(tensor: Tensor) -> tuple[Any, ...]:
     mapping = _mappings.get(_native.storage_id(tensor))
     if mapping is None or tensor.is_conj():
         return tensor.__reduce_ex__(2)
+    if sys.platform == "win32":
+        raise NotImplementedError("on Windows, Rushlight cannot send shared memory to a process")
     handle = reduction.DupFd(mapping.descriptor)
     return _attach, (type(tensor), handle, len(mapping), _form(tensor), tensor.requires_grad)
 

@@ -246,7 +246,7 @@ def _main(role: str, *arguments: str) -> None:
         _report_and_wait(relay=arguments)
     else:
         descriptor, size, timeout, mpirun = arguments
-        if os.fork():  # Rank 0 then has no child to wait for.
+        if sys.platform != "win32" and os.fork():  # Rank 0 then has no child to wait for.
             os._exit(0)
         with tempfile.TemporaryDirectory(prefix="rushlight-") as folder:
             listener = socket.socket(fileno=int(descriptor))

@@ -59,7 +59,8 @@ class Job:
         seat, self._link = None, None
         if (place_from_mpirun() or (0, 0))[1] != size:
             seat, self._link = _meeting.meet(init_method, rank, size, timeout)
-            os.register_at_fork(after_in_child=self._link.socket.close)
+            if sys.platform != "win32":
+                os.register_at_fork(after_in_child=self._link.socket.close)
             threading.Thread(target=self._watch, args=(self._link,), daemon=True).start()
         with _seated(seat), self.inside_mpi():
             self.mpi = mpi = _libmpi.load()

@@ -160,7 +160,7 @@ def _start(args: argparse.Namespace, variables: dict[str, str]) -> "subprocess.P
 
 def _end_with_launcher() -> None:
     """Ranks must not outlive a launcher that is killed."""
-    if _prctl:
+    if sys.platform == "linux" and _prctl:
         _prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
 
 
