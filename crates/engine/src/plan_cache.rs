@@ -15,9 +15,9 @@ use crate::{counters, profile, switches};
 /// The calls that one generation of the cache may describe. A plan outlives one whole generation
 /// in which it is not used.
 const GENERATION_CALLS: usize = 40_000;
-/// How far a generation grows for a step that is too long for it, such as a deep recurrence.
-const MOST_EXTRA_CALLS: usize = 400_000;
-/// Such a step arrives in batches of at least this many calls.
+/// The calls that the long plans which were dropped and came back may describe.
+const RETURNED_CALLS: usize = 400_000;
+/// A step too long for a generation, such as a deep recurrence, arrives in batches of at least this.
 const LONG_BATCH_CALLS: usize = 1000;
 const MOST_REMEMBERED_EVICTIONS: usize = 4096;
 /// What a plan costs beyond its calls, in calls.
@@ -33,9 +33,12 @@ pub(crate) struct PlanCache {
     /// The last hit, which a loop of one flush finds again without hashing.
     latest: Option<(Arc<Batch>, Arc<Prepared>)>,
     young_calls: usize,
-    extra_calls: usize,
-    /// The hashes of long batches that were dropped. One that returns shows the cache too small.
+    /// The hashes of long batches that were dropped.
     evicted: FxHashSet<u64>,
+    /// Those that came back, with the time of their last use. They are kept apart, so that plans
+    /// which are used only once cannot fill their room.
+    returned: FxHashMap<Arc<Batch>, (Arc<Prepared>, u64)>,
+    clock: u64,
 }
 
 impl PlanCache {
@@ -47,26 +50,42 @@ impl PlanCache {
             self.latest = Some((Arc::clone(key), Arc::clone(plan)));
             return Ok(Arc::clone(plan));
         }
+        self.clock += 1;
+        if let Some((plan, used)) = self.returned.get_mut(batch) {
+            *used = self.clock;
+            return Ok(Arc::clone(plan));
+        }
         let (key, plan) = match self.old.remove_entry(batch) {
             Some(entry) => entry,
             None => {
-                if long_hash(batch).is_some_and(|hash| self.evicted.remove(&hash)) {
-                    self.extra_calls = MOST_EXTRA_CALLS.min(self.extra_calls + batch.calls.len());
-                }
-                let cached = self.young.keys().chain(self.old.keys()).map(Arc::as_ref);
+                let cached = self.young.keys().chain(self.old.keys()).chain(self.returned.keys());
+                let cached = cached.map(Arc::as_ref);
                 let make = || contain_panic(|| Ok(prepare(batch, backend)));
                 (Arc::new(batch.clone()), profile::planning(batch, cached, backend, make)?)
             }
         };
         // A failure may pass, as when memory was short.
-        if plan.iter().all(|(_, program)| program.is_ok()) {
-            if self.young_calls >= GENERATION_CALLS + self.extra_calls {
+        if plan.iter().any(|(_, program)| program.is_err()) {
+            return Ok(plan);
+        }
+        if long_hash(batch).is_some_and(|hash| self.evicted.remove(&hash)) {
+            self.keep_returned(key, Arc::clone(&plan));
+        } else {
+            if self.young_calls >= GENERATION_CALLS {
                 self.start_generation();
             }
             self.young_calls += batch.calls.len() + PLAN_OVERHEAD;
             self.young.insert(key, Arc::clone(&plan));
         }
         Ok(plan)
+    }
+
+    fn keep_returned(&mut self, key: Arc<Batch>, plan: Arc<Prepared>) {
+        self.returned.insert(key, (plan, self.clock));
+        while self.returned.keys().map(|batch| batch.calls.len()).sum::<usize>() > RETURNED_CALLS {
+            let oldest = self.returned.values().map(|entry| entry.1).min();
+            self.returned.retain(|_, entry| Some(entry.1) != oldest);
+        }
     }
 
     fn start_generation(&mut self) {

@@ -21,13 +21,15 @@ mod spectral;
 mod triangular;
 mod workspace;
 
+pub use number::Number;
+
 use std::ops::Range;
 use std::sync::OnceLock;
 
 use faer::{c32, c64};
 use rushlight_ir::{DType, Linalg, Result, RoutineCall};
 
-use number::{Double, Number};
+use number::Double;
 use operands::{Item, Operands};
 use workspace::Workspace;
 

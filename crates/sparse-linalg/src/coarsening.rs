@@ -4,7 +4,6 @@
 use std::collections::VecDeque;
 
 use crate::lines::{Lines, Matrix, NONE, Pattern};
-use crate::number::Number;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Point {
@@ -20,7 +19,7 @@ pub fn interpolation(a: &Matrix, strength: f64) -> Matrix {
     let a = match a {
         Matrix::Real(rows) => rows,
         Matrix::Complex(rows) => {
-            real_part = rows.map(Number::re);
+            real_part = rows.map(|x| x.re);
             &real_part
         }
     };

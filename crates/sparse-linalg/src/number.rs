@@ -1,98 +1,26 @@
 //! What elimination needs of real and complex numbers.
 
 use faer::c64;
-use faer::traits::ComplexField;
 use rushlight_ir::{Result, error};
 
 use crate::lines::{Lines, Matrix};
 
-pub trait Number: ComplexField + bytemuck::Pod + Send + Sync {
-    fn of(value: f64) -> Self;
-    fn re(self) -> f64;
-    fn modulus(self) -> f64;
-    fn squared_modulus(self) -> f64;
-    fn conjugate(self) -> Self;
-    /// A quotient that overflows only if its value does.
-    fn over(self, divisor: Self) -> Self;
+pub trait Number: rushlight_linalg::Number + bytemuck::Pod {
     fn matrix(rows: Lines<Self>) -> Matrix;
 
     #[inline]
-    fn vanishes(self) -> bool {
-        self == Self::of(0.0)
+    fn squared_modulus(self) -> f64 {
+        (self * self.conjugate()).re()
     }
 }
 
 impl Number for f64 {
-    #[inline]
-    fn of(value: f64) -> Self {
-        value
-    }
-
-    #[inline]
-    fn re(self) -> f64 {
-        self
-    }
-
-    #[inline]
-    fn modulus(self) -> f64 {
-        self.abs()
-    }
-
-    #[inline]
-    fn squared_modulus(self) -> f64 {
-        self * self
-    }
-
-    #[inline]
-    fn conjugate(self) -> Self {
-        self
-    }
-
-    #[inline]
-    fn over(self, divisor: Self) -> Self {
-        self / divisor
-    }
-
     fn matrix(rows: Lines<Self>) -> Matrix {
         Matrix::Real(rows)
     }
 }
 
 impl Number for c64 {
-    #[inline]
-    fn of(value: f64) -> Self {
-        Self::new(value, 0.0)
-    }
-
-    #[inline]
-    fn re(self) -> f64 {
-        self.re
-    }
-
-    #[inline]
-    fn modulus(self) -> f64 {
-        self.norm()
-    }
-
-    #[inline]
-    fn squared_modulus(self) -> f64 {
-        self.norm_sqr()
-    }
-
-    #[inline]
-    fn conjugate(self) -> Self {
-        self.conj()
-    }
-
-    #[inline]
-    fn over(self, divisor: Self) -> Self {
-        if divisor.im == 0.0 {
-            return self / divisor.re;
-        }
-        let largest = divisor.re.abs().max(divisor.im.abs());
-        (self / largest) / (divisor / largest)
-    }
-
     fn matrix(rows: Lines<Self>) -> Matrix {
         Matrix::Complex(rows)
     }

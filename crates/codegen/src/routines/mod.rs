@@ -16,6 +16,7 @@ mod partial_sums;
 mod pieces;
 mod plan;
 mod pool;
+mod radix;
 #[cfg(feature = "special-products")]
 mod scaled_matmul;
 mod scan;

@@ -5,8 +5,8 @@ use rushlight_ir::DType;
 
 use super::syntax::bits_type;
 
-/// The alias `Bits`, and `fn key_of(Bits) -> Bits` with `fn key_less` and `fn keys_equal`. The keys
-/// of zeros are equal, those of NaN have every bit set, and no float's key is 0.
+/// The alias `Bits`, `fn key_of(Bits) -> Bits`, its inverse `bits_of`, `key_less` and `keys_equal`.
+/// The keys of zeros are equal, those of NaN have every bit set, and no float's key is 0.
 pub(super) fn key_functions(dtype: DType) -> String {
     let key = match dtype {
         DType::F32 => {
@@ -23,6 +23,11 @@ pub(super) fn key_functions(dtype: DType) -> String {
         DType::I64 => "return bits ^ vec2(0u, 0x80000000u);",
         _ => "return bits ^ 0x80000000u;",
     };
+    let inverse = match dtype {
+        DType::F32 => "select(~key, key ^ 0x80000000u, key >= 0x80000000u)",
+        DType::F64 => "select(~key, key ^ vec2(0u, 0x80000000u), key.y >= 0x80000000u)",
+        _ => "key_of(key)",
+    };
     let (less, equal) = match dtype.size() {
         8 => ("select((a.y < b.y), (a.x < b.x), a.y == b.y)", "all(a == b)"),
         _ => ("a < b", "a == b"),
@@ -35,6 +40,7 @@ fn keys_equal(a: Bits, b: Bits) -> bool {{ return {equal}; }}
 fn key_of(bits: Bits) -> Bits {{
     {key}
 }}
+fn bits_of(key: Bits) -> Bits {{ return {inverse}; }}
 "
     )
 }

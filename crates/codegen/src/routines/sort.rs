@@ -1,7 +1,8 @@
 //! A stable sort of rows of any length.
 //!
 //! An entry is a key with its position, which breaks ties. Workgroups sort blocks of entries with a
-//! bitonic network; sorted runs are then merged in pairs, each entry placed by bisection.
+//! bitonic network; sorted runs are then merged in pairs, each entry placed by bisection. Where
+//! that would take many passes over much memory, [`radix`] sorts the entries instead.
 
 use rushlight_ir::DType;
 
@@ -9,12 +10,16 @@ use super::operand::{Operand, merge};
 use super::order::key_functions;
 use super::pieces::Cuts;
 use super::plan::{Plan, array, offsets, sizes};
+use super::radix;
 use super::syntax::bits_type;
 use super::teams::{THREADS, assign_items, item_entry_point};
 use crate::{Dispatch, Template, entry_point};
 
 /// The entries that a workgroup sorts: one block of a long row, or several short rows.
 const BLOCK: usize = 1024;
+
+/// With fewer entries, the radix sort's launches take longer than merging does.
+const LEAST_FOR_RADIX: usize = 1 << 18;
 
 pub(super) fn lower(plan: &mut Plan, mut operands: Vec<Operand>, descending: bool) -> Option<()> {
     let (dtype, row_dims) = (operands[0].dtype, 0..operands[0].rank() - 1);
@@ -27,7 +32,7 @@ pub(super) fn lower(plan: &mut Plan, mut operands: Vec<Operand>, descending: boo
         let entries = sorted_entries(plan, x, [rank, 1], descending)?;
         let mut gather = Dispatch::new(Gather { rank, dtype });
         sizes(&mut gather, "row", &x.layout.shape[..rank]);
-        gather.u32("length", x.size(rank));
+        gather.u32("length", x.size(rank)).stride("flip", -isize::from(descending));
         plan.bind(&mut gather, array!("entries"), entry_type(dtype), &entries, &[])?;
         plan.bind(&mut gather, array!("x", "row", "step"), element, x, &[rank])?;
         plan.bind(&mut gather, array!(mut "values", "row", "step"), element, &piece[1], &[rank])?;
@@ -60,7 +65,8 @@ pub(super) fn sorted_entries(
     let (rows, length) = (x.count(row_dims.clone()), x.count(step_dims.clone()));
     let mut entries = plan.scratch(dtype, &[rows, length, 2]);
 
-    let mut sorted = length.next_power_of_two().min(BLOCK);
+    let by_digits = length > BLOCK << (dtype.size() / 2) && rows * length >= LEAST_FOR_RADIX;
+    let mut sorted = if by_digits { 1 } else { length.next_power_of_two().min(BLOCK) };
     let mut blocks = Dispatch::new(SortBlocks { dtype, ranks });
     sizes(&mut blocks, "row", &x.layout.shape[row_dims]);
     sizes(&mut blocks, "step", &x.layout.shape[step_dims]);
@@ -71,6 +77,9 @@ pub(super) fn sorted_entries(
     plan.bind(&mut blocks, array!(mut "entries"), element, &entries, &[])?;
     plan.run(blocks, (rows * length.next_multiple_of(sorted)).div_ceil(BLOCK))?;
 
+    if by_digits {
+        return radix::sort(plan, &entries).map(|()| entries);
+    }
     let mut spare = None;
     while sorted < length {
         let merged = spare.unwrap_or_else(|| plan.scratch(dtype, &[rows, length, 2]));
@@ -92,6 +101,7 @@ fn entry_functions(dtype: DType) -> String {
     format!(
         "{keys}alias Entry = {entry};
 fn entry_of(position: u32, key: Bits) -> Entry {{ return Entry(position, key{filler}); }}
+fn key_in(entry: Entry) -> Bits {{ return entry.{key}; }}
 fn precedes(a: Entry, b: Entry) -> bool {{
     return select(key_less(a.{key}, b.{key}), (a.x < b.x), keys_equal(a.{key}, b.{key}));
 }}
@@ -171,7 +181,7 @@ merged[row_start + (position & ~p.run) + (low - other_run)] = entry;
     }
 }
 
-/// Writes the results. Values come from the input, since keys lose a zero's sign and a NaN's bits.
+/// Writes the results. Keys lose a zero's sign and a NaN's bits, so those come from the input.
 #[derive(Debug, PartialEq, Eq, Hash)]
 struct Gather {
     dtype: DType,
@@ -181,12 +191,16 @@ struct Gather {
 impl Template for Gather {
     fn print(&self) -> String {
         let offsets = offsets(&["x", "values", "indices"], "row", self.rank);
-        let opening = item_entry_point();
+        let (functions, opening) = (entry_functions(self.dtype), item_entry_point());
         format!(
-            "{offsets}{opening}let row = item / p.length;
+            "{functions}{offsets}{opening}let row = item / p.length;
 let position = item % p.length;
 let origin = entries[item].x;
-let value = x[p.x_start + x_row(row) + origin * p.x_step];
+let key = key_in(entries[item]) ^ Bits(p.flip);
+var value = bits_of(key);
+if keys_equal(key, ~Bits()) || keys_equal(key, key_of(Bits())) {{
+    value = x[p.x_start + x_row(row) + origin * p.x_step];
+}}
 values[p.values_start + values_row(row) + position * p.values_step] = value;
 indices[p.indices_start + indices_row(row) + position * p.indices_step] = vec2(origin, 0u);
 }}

@@ -50,12 +50,13 @@ fn scans() {
         scan(On::DefaultLimits, Combine::Add, F32, shape, placing);
     }
     scan(On::DefaultLimits, Combine::Add, F32, &[17, 16_500], Transposed);
+    scan(On::DefaultLimits, Combine::Add, F32, &[2, 8196], Contiguous);
     for combine in [Combine::Add, Combine::Mul, Combine::Max, Combine::Min] {
         for dtype in [F32, F64, I64] {
             scan(On::for_dtype(dtype), combine, dtype, &[3, 2500], Contiguous);
         }
     }
-    assert_reached(&["Whole", "Totals", "Onward", "rank: 3"]);
+    assert_reached(&["Whole", "Totals", "Onward", "rank: 3", "quads: true", "quads: false"]);
 }
 
 #[test]
@@ -66,6 +67,16 @@ fn sorts() {
         }
     }
     assert_reached(&["SortBlocks", "MergeRuns(F64)"]);
+}
+
+#[test]
+fn long_rows_are_sorted_by_digits() {
+    sort(On::DefaultLimits, false, F32, &[270_001], Contiguous);
+    sort(On::DefaultLimits, true, F32, &[60, 4500], Transposed);
+    sort(On::DefaultLimits, true, I32, &[2, 1 << 17], Contiguous);
+    sort(On::DefaultLimits, false, F64, &[3, 90_001], Strided);
+    sort(On::DefaultLimits, true, I64, &[270_001], Contiguous);
+    assert_reached(&["has_long_keys: false", "has_long_keys: true"]);
 }
 
 #[test]
