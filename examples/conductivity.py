@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import rushlight as rl
+import rushlight.numpy as np
 from rushlight import Tensor, display
 from rushlight.scipy import sparse
 from rushlight.scipy.sparse.linalg import spsolve
@@ -40,6 +41,7 @@ def main() -> None:
     options = parser.parse_args()
     side = options.side
     rl.set_default_dtype(rl.float64)
+    np.set_default_device("cpu")  # The matrices must be where the tensors are.
 
     truth = 1.2 * bump(side, 0.35, 0.3, 0.17) - bump(side, 0.65, 0.7, 0.14)
     spots = [(row, column) for row in (0.2, 0.5, 0.8) for column in (0.2, 0.5, 0.8)]

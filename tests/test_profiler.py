@@ -44,7 +44,7 @@ def test_a_fused_kernel_names_its_operations_and_shares_its_time(device):
         y = (x * 2).exp() + x
     [kernel], ops = of_kind(recorded, "kernel"), of_kind(recorded, "op")
     assert line_of(kernel) == "y = (x * 2).exp() + x" and y[0] > 8
-    assert (kernel.name, kernel.device) == ("fused(mul, exp, add)", device)
+    assert (kernel.name, kernel.device) == ("fused(mul, exp, add)", str(x.device))
     assert (kernel.bytes, kernel.flops) == (8000, 3000)
     assert [(x.name, x.bytes, x.flops) for x in ops] == [
         ("aten::mul", 8000, 1000),

@@ -107,7 +107,10 @@ def test_gpu_option_decides_what_cuda_names():
 
 
 def test_import_loads_neither_numpy_nor_the_layers():
-    code = "import sys, rushlight as rl; rl.tensor([1.0]).sum().item(); print(*sys.modules)"
+    code = (
+        "import sys; before = set(sys.modules); import rushlight as rl; "
+        "rl.tensor([1.0]).sum().item(); print(*sys.modules.keys() - before)"
+    )
     loaded = set(python("-c", code).stdout.split())
     assert "rushlight" in loaded and not loaded & {"numpy", "rushlight.nn", "inspect"}
 

@@ -98,8 +98,9 @@ def test_custom_fwd_casts_inputs_and_custom_bwd_restores_autocast():
 
 
 def test_scripted_traced_and_parallel_modules_compute_the_same():
-    layer, x = rl.nn.Linear(2, 2), rl.ones(1, 2)
-    parallel = rl.nn.DataParallel(layer)
+    layer = rl.nn.Linear(2, 2)
+    parallel = rl.nn.DataParallel(layer)  # This moves it to a GPU, if there is one.
+    x = rl.ones(1, 2, device=layer.weight.device)
     for wrapped in (rl.jit.script(layer), rl.jit.trace(layer, x), parallel):
         assert rl.equal(wrapped(x), layer(x))
     assert list(parallel.state_dict()) == ["module.weight", "module.bias"]

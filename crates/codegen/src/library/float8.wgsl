@@ -14,4 +14,7 @@ fn from_e4m3_bits(bits: u32) -> f32 {
     return from_bits(select(normal, bitcast<u32>(f32(magnitude) * 0.001953125), magnitude < 8u) | ((bits & 0x80u) << 24u));
 }
 
-fn from_e5m2_bits(bits: u32) -> f32 { return from_f16_bits((bits & 0xffu) << 8u); }
+fn from_e5m2_bits(bits: u32) -> f32 {
+    // CUDA's conversion drops the sign of a NaN.
+    return from_bits(bitcast<u32>(from_f16_bits((bits & 0x7fu) << 8u)) | ((bits & 0x80u) << 24u));
+}

@@ -48,7 +48,7 @@ def _applied(function: Binary, values: Tensor, other: Any) -> Tensor:
 
 
 def _operator(method: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
-    """Have a method get its operand as a number, a tensor or a sparse array, on its own device."""
+    """Have a method get its operand as a number, a tensor or a sparse array."""
 
     def operate(self: Arithmetic, other: Any) -> Any:
         if is_sparse(other):
