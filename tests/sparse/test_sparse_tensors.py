@@ -74,6 +74,29 @@ def test_products_with_rows_of_every_length(longest, width, device):
         assert_allclose(got, want, atol=1e-5 * numpy.abs(want).max(initial=1))
 
 
+UNEVEN_ROWS = {
+    "skewed": lambda random: (3 * random.uniform(1e-4, 1, 9000) ** -0.7).astype(int),
+    "one row": lambda random: [0, 0, 100_000, 0, 1],
+    "mostly empty": lambda random: numpy.bincount(random.integers(0, 40, 70_000) * 5000),
+    "ends on the edges of tiles": lambda random: [2047, 2048, 0, 2046, 4095] * 8 + [1] * 5000,
+}
+
+
+@pytest.mark.parametrize("dtype", [rl.float32, rl.float64])
+@pytest.mark.parametrize("kind", UNEVEN_ROWS)
+def test_a_large_uneven_matrix_times_a_vector(kind, dtype, device):
+    random = numpy.random.default_rng(0)
+    lengths = numpy.array(UNEVEN_ROWS[kind](random))
+    rows = numpy.repeat(numpy.arange(len(lengths)), lengths)
+    columns, values = random.integers(1, 90, len(rows)), random.integers(-4, 5, len(rows))
+    x = random.integers(-4, 5, 90).astype(float)
+    # Only the row that holds this column may show it.
+    x[0], columns[5000], values[5000] = numpy.inf, 0, 1
+    own = [rl.tensor(y, dtype=dtype, device=device) for y in (values, x)]
+    a = rl.sparse_csr_tensor(numpy.append(0, lengths.cumsum()), columns, own[0], (len(lengths), 90))
+    assert (a @ own[1]).tolist() == numpy.bincount(rows, values * x[columns]).tolist()
+
+
 def test_a_product_with_a_vector_is_one_kernel(device):
     a, x = matrix(30, 20, device).to_sparse_csr(), rl.ones(20, device=device)
     (a @ x).cpu().numpy()

@@ -26,6 +26,8 @@ mod semiring;
 mod sort;
 #[cfg(feature = "sparse")]
 mod sparse;
+#[cfg(feature = "sparse")]
+mod sparse_tiles;
 mod syntax;
 mod teams;
 mod tensor_cores;

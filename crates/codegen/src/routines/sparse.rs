@@ -3,11 +3,13 @@
 //! A team, sized by the mean length of the rows, computes one element or quad of the result. So
 //! that a long row does not hold it up, aligned blocks of entries that lie within one row are summed
 //! beforehand, then blocks of those sums, and so on. A row takes its middle from the next level.
+//! A large matrix with uneven rows, times a vector, goes to [`sparse_tiles`] instead.
 
 use rushlight_ir::{DType, Sparse};
 
 use super::operand::{MAX_COUNT, Operand};
 use super::plan::{Plan, array};
+use super::sparse_tiles;
 use super::syntax::{Real, lines};
 use super::teams::{BUSY_THREADS, Teams, team_entry_point, team_sum};
 use crate::{Dispatch, Template};
@@ -17,6 +19,9 @@ const UNROLL: usize = 4;
 
 /// The terms that each member of a row's team would add in one block.
 const BLOCK_PER_MEMBER: usize = 64;
+
+/// With fewer entries, the launches of [`sparse_tiles`] cost more than its balance saves.
+const LEAST_FOR_TILES: usize = 1 << 16;
 
 pub(super) fn lower(plan: &mut Plan, operands: Vec<Operand>, routine: Sparse) -> Option<()> {
     let real = plan.real(operands[0].dtype)?;
@@ -34,6 +39,10 @@ fn product(plan: &mut Plan, real: Real, operands: &[Operand; 5], longest: usize)
     let lanes = if dense.has_quads_along(1) && out.has_quads_along(1) { 4 } else { 1 };
     let (rows, entries, width) = (out.size(0), values.size(0), out.size(1) / lanes);
     let (mean, element) = (entries.div_ceil(rows), real.vector(lanes));
+    let is_uneven = longest > 4 * mean.max(UNROLL);
+    if out.size(1) == 1 && entries >= LEAST_FOR_TILES && is_uneven {
+        return sparse_tiles::product(plan, real, operands);
+    }
     let teams_for = |items: usize, terms: usize| {
         let to_fill = BUSY_THREADS.div_ceil(items).min(terms.div_ceil(UNROLL));
         let to_coalesce = if width == 1 { terms.div_ceil(UNROLL).min(32) } else { 1 };

@@ -1,8 +1,10 @@
 //! How many dispatches calls of real models' sizes take. Nothing is run.
 
 use rushlight_codegen::{Target, lower};
-use rushlight_ir::DType::{self, F32, I64};
-use rushlight_ir::{Attention, Combine, ConvPass, Layout, Routine, RoutineCall, Step, View};
+use rushlight_ir::DType::{self, F32, I32, I64};
+use rushlight_ir::{
+    Attention, Combine, ConvPass, Layout, Routine, RoutineCall, Sparse, Step, View,
+};
 
 use crate::conv::SAME;
 
@@ -74,6 +76,18 @@ fn attention() {
         let [q, k] = [t, s].map(|rows| floats(&[1, 12, rows, 64]));
         let operands = [q.clone(), k.clone(), k, q, floats(&[1, 12, t])];
         assert_eq!(dispatches(routine, &operands, 2, 0), [expected; 2]);
+    }
+}
+
+#[test]
+fn a_sparse_matrix_times_a_vector() {
+    let places = |count| (I32, Layout::contiguous(&[count]));
+    let (rows, entries) = (1 << 20, 1 << 24);
+    let vector = floats(&[rows, 1]);
+    let operands = [floats(&[entries]), places(rows + 1), places(entries), vector.clone(), vector];
+    for (longest, expected) in [(20, 1), (500, 3), (rows, 3)] {
+        let routine = Routine::Sparse(Sparse::Product { longest });
+        assert_eq!(dispatches(routine, &operands, 1, 0), [expected; 2]);
     }
 }
 
