@@ -49,7 +49,7 @@ def test_each_reads_the_others_matrix_market(name, is_dense, tmp_path):
         FILE.upper().replace(" ", " \t ").rstrip().encode(),
         FILE.replace("\n", "\n\n").replace("2e3", "2.0D+03").replace("1.5", "+1.5").encode(),
         FILE.replace("note", "Müller").encode("latin1"),
-        gzip.compress(FILE.encode()),
+        gzip.compress(FILE.encode(), mtime=0),
     ],
 )
 def test_files_as_people_save_them(data):
