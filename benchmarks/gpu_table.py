@@ -37,21 +37,7 @@ def measure_all(name: str, args: argparse.Namespace) -> dict[str, Any]:
     }
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--reference", required=True, help="a Python that has PyTorch")
-    parser.add_argument("--product", default="python -m rushlight")
-    parser.add_argument("--seconds", type=float, default=1.0)
-    parser.add_argument("--output", type=Path, default=HERE / "gpu_results.json")
-    args = parser.parse_args()
-
-    results = {"rates": measure(args.reference, script=str(HERE / "ceilings.py")), "workloads": {}}
-    for name in FLOORS:
-        results["workloads"][name] = runs = measure_all(name, args)
-        print(
-            f"{name:10}", *(f"{who} {run['ms']:.2f} ms " for who, run in runs.items()), flush=True
-        )
-        args.output.write_text(json.dumps(results, indent=1) + "\n", encoding="utf-8")
+def measure_routines(args: argparse.Namespace) -> dict[str, Any]:
     os.environ["RUSHLIGHT_KERNEL_CACHE"] = "off"
     sides = {
         "cuda": (args.product, "cuda"),
@@ -59,7 +45,33 @@ def main() -> None:
         "eager": (args.reference, "cuda"),
     }
     script = str(HERE / "gpu_routines.py")
-    results["routines"] = {who: measure(*side, script=script) for who, side in sides.items()}
+    return {who: measure(*side, script=script) for who, side in sides.items()}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--reference", required=True, help="a Python that has PyTorch")
+    parser.add_argument("--product", default="python -m rushlight")
+    parser.add_argument("--seconds", type=float, default=1.0)
+    parser.add_argument("--output", type=Path, default=HERE / "gpu_results.json")
+    parser.add_argument(
+        "--resume", action="store_true", help="keep the workloads that the output already has"
+    )
+    args = parser.parse_args()
+
+    results = {"rates": measure(args.reference, script=str(HERE / "ceilings.py")), "workloads": {}}
+    if args.resume:
+        earlier = json.loads(args.output.read_text(encoding="utf-8"))
+        if earlier["rates"]["card"] != results["rates"]["card"]:
+            parser.error(f"{args.output} is of another card: {earlier['rates']['card']}")
+        results = earlier
+    for name in [name for name in FLOORS if name not in results["workloads"]]:
+        results["workloads"][name] = runs = measure_all(name, args)
+        print(
+            f"{name:10}", *(f"{who} {run['ms']:.2f} ms " for who, run in runs.items()), flush=True
+        )
+        args.output.write_text(json.dumps(results, indent=1) + "\n", encoding="utf-8")
+    results["routines"] = measure_routines(args)
     args.output.write_text(json.dumps(results, indent=1) + "\n", encoding="utf-8")
 
 

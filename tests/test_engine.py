@@ -164,3 +164,20 @@ def test_a_step_longer_than_the_plan_cache_is_soon_planned_no_more():
     with rl.profiler.counters() as seen:
         assert step() == -59_999 * 30_000
     assert seen.plans == 0
+
+
+def test_a_long_plan_that_came_back_is_kept_only_while_it_is_used():
+    def plans_for(size):
+        with rl.profiler.counters() as seen:
+            x = rl.zeros(size)
+            for _ in range(2000):
+                x = x + 1
+            assert x[0].item() == 2000
+        return seen.plans
+
+    sizes = iter(range(3, 1000))
+    # Twenty of these fill a generation of the cache.
+    for others, is_planned in [(0, True), (70, True), (70, False), (380, True)]:
+        for _ in range(others):
+            plans_for(next(sizes))
+        assert bool(plans_for(2)) == is_planned

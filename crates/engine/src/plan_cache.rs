@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use rushlight_ir::{Backend, Program, Result, error};
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::batch::Batch;
 use crate::plan::{self, Launch};
@@ -19,7 +19,9 @@ const GENERATION_CALLS: usize = 40_000;
 const RETURNED_CALLS: usize = 400_000;
 /// A step too long for a generation, such as a deep recurrence, arrives in batches of at least this.
 const LONG_BATCH_CALLS: usize = 1000;
-const MOST_REMEMBERED_EVICTIONS: usize = 4096;
+/// For so many generations a long plan may come back, or lie unused once it has. Without this
+/// limit, plans that recur by chance would creep into the room over hours.
+const PATIENCE: u64 = 16;
 /// What a plan costs beyond its calls, in calls.
 const PLAN_OVERHEAD: usize = 8;
 
@@ -33,12 +35,12 @@ pub(crate) struct PlanCache {
     /// The last hit, which a loop of one flush finds again without hashing.
     latest: Option<(Arc<Batch>, Arc<Prepared>)>,
     young_calls: usize,
-    /// The hashes of long batches that were dropped.
-    evicted: FxHashSet<u64>,
-    /// Those that came back, with the time of their last use. They are kept apart, so that plans
-    /// which are used only once cannot fill their room.
+    /// The hashes of long batches that were dropped, and in which generation.
+    evicted: FxHashMap<u64, u64>,
+    /// Those that came back, with the generation of their last use. They are kept apart, so that
+    /// plans which are used only once cannot fill their room.
     returned: FxHashMap<Arc<Batch>, (Arc<Prepared>, u64)>,
-    clock: u64,
+    generation: u64,
 }
 
 impl PlanCache {
@@ -50,9 +52,8 @@ impl PlanCache {
             self.latest = Some((Arc::clone(key), Arc::clone(plan)));
             return Ok(Arc::clone(plan));
         }
-        self.clock += 1;
         if let Some((plan, used)) = self.returned.get_mut(batch) {
-            *used = self.clock;
+            *used = self.generation;
             return Ok(Arc::clone(plan));
         }
         let (key, plan) = match self.old.remove_entry(batch) {
@@ -68,8 +69,9 @@ impl PlanCache {
         if plan.iter().any(|(_, program)| program.is_err()) {
             return Ok(plan);
         }
-        if long_hash(batch).is_some_and(|hash| self.evicted.remove(&hash)) {
-            self.keep_returned(key, Arc::clone(&plan));
+        let has_returned = long_hash(batch).is_some_and(|hash| self.evicted.contains_key(&hash));
+        if has_returned && self.returned_calls() + batch.calls.len() <= RETURNED_CALLS {
+            self.returned.insert(key, (Arc::clone(&plan), self.generation));
         } else {
             if self.young_calls >= GENERATION_CALLS {
                 self.start_generation();
@@ -80,19 +82,16 @@ impl PlanCache {
         Ok(plan)
     }
 
-    fn keep_returned(&mut self, key: Arc<Batch>, plan: Arc<Prepared>) {
-        self.returned.insert(key, (plan, self.clock));
-        while self.returned.keys().map(|batch| batch.calls.len()).sum::<usize>() > RETURNED_CALLS {
-            let oldest = self.returned.values().map(|entry| entry.1).min();
-            self.returned.retain(|_, entry| Some(entry.1) != oldest);
-        }
+    fn returned_calls(&self) -> usize {
+        self.returned.keys().map(|batch| batch.calls.len()).sum()
     }
 
     fn start_generation(&mut self) {
-        if self.evicted.len() > MOST_REMEMBERED_EVICTIONS {
-            self.evicted.clear();
-        }
-        self.evicted.extend(self.old.keys().filter_map(|batch| long_hash(batch)));
+        self.generation += 1;
+        let now = self.generation;
+        self.evicted.retain(|_, dropped| now - *dropped <= PATIENCE);
+        self.returned.retain(|_, (_, used)| now - *used <= PATIENCE);
+        self.evicted.extend(self.old.keys().filter_map(|batch| Some((long_hash(batch)?, now))));
         (self.old, self.young_calls, self.latest) = (std::mem::take(&mut self.young), 0, None);
     }
 }
