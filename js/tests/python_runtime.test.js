@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
 import { launch } from "./browser.js";
@@ -279,6 +279,25 @@ test("packages come from Pyodide's lock file and from an index", async () => {
   ]);
   assert.match(message, /^cannot load damaged: .*\ncannot load absent: .*404$/);
   await run("import iniconfig, packaging, pluggy");
+});
+
+test("SymPy, NetworkX and Plotly load, and take tensors", async () => {
+  const folder = join(WHEELS, "libraries");
+  symlinkSync(folder, join(site.root, "libraries"));
+  const wheels = readdirSync(folder).filter((name) => name.endsWith(".whl"));
+  const urls = wheels.map((name) => `/libraries/${name}`);
+  const own = await openPage(browser, site);
+  const runThere = await startPython(own);
+  await own.evaluate((urls) => python.loadPackages(urls), urls);
+  const output = await runThere(`
+import networkx, plotly.graph_objects, sympy, torch
+t, x = sympy.Symbol("t"), torch.tensor([1.0, 2.0], requires_grad=True)
+sympy.lambdify(t, t**3 + sympy.Abs(t), "torch")(x).sum().backward()
+roads = networkx.from_numpy_array(torch.ones(3).diag(1).numpy())
+line = plotly.graph_objects.Figure(plotly.graph_objects.Scatter(y=x.grad))
+print(line.data[0].y.tolist(), networkx.diameter(roads), "scatter" in line.to_json())`);
+  assert.equal(output, "[4.0, 13.0] 3 True\n");
+  await own.close();
 });
 
 test("an MLP's training step is three times as fast as in NumPy", async (context) => {
