@@ -159,10 +159,9 @@ def test_a_step_longer_than_the_plan_cache_is_soon_planned_no_more():
             total = -(term - total)
         return total[0].item()
 
-    for _ in range(4):
-        step()
+    step(), step()
     with rl.profiler.counters() as seen:
-        assert step() == -59_999 * 30_000
+        assert [step() for _ in range(10)] == [-59_999 * 30_000] * 10
     assert seen.plans == 0
 
 

@@ -40,6 +40,8 @@ pub(crate) struct PlanCache {
     /// Those that came back, with the generation of their last use. They are kept apart, so that
     /// plans which are used only once cannot fill their room.
     returned: FxHashMap<Arc<Batch>, (Arc<Prepared>, u64)>,
+    /// Whether the last plan that was not young is one of those.
+    follows_returned: bool,
     generation: u64,
 }
 
@@ -53,10 +55,13 @@ impl PlanCache {
             return Ok(Arc::clone(plan));
         }
         if let Some((plan, used)) = self.returned.get_mut(batch) {
-            *used = self.generation;
+            (*used, self.follows_returned) = (self.generation, true);
             return Ok(Arc::clone(plan));
         }
-        let (key, plan) = match self.old.remove_entry(batch) {
+        let aged = self.old.remove_entry(batch);
+        // The rest of a long step joins its start. Left here, it would turn generations for ever.
+        let continues_step = self.follows_returned && aged.is_some();
+        let (key, plan) = match aged {
             Some(entry) => entry,
             None => {
                 let cached = self.young.keys().chain(self.old.keys()).chain(self.returned.keys());
@@ -69,8 +74,10 @@ impl PlanCache {
         if plan.iter().any(|(_, program)| program.is_err()) {
             return Ok(plan);
         }
-        let has_returned = long_hash(batch).is_some_and(|hash| self.evicted.contains_key(&hash));
-        if has_returned && self.returned_calls() + batch.calls.len() <= RETURNED_CALLS {
+        let has_returned = |hash| continues_step || self.evicted.contains_key(&hash);
+        self.follows_returned = long_hash(batch).is_some_and(has_returned)
+            && self.returned_calls() + batch.calls.len() <= RETURNED_CALLS;
+        if self.follows_returned {
             self.returned.insert(key, (Arc::clone(&plan), self.generation));
         } else {
             if self.young_calls >= GENERATION_CALLS {
