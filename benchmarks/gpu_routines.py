@@ -112,13 +112,14 @@ CASES: dict[str, Callable[[], Work]] = {
 
 
 def milliseconds(work: Work) -> float:
-    samples = []
-    for _ in range(12):
+    """The median of the later half of the runs. The card may be idle at first, and slow."""
+    samples: list[float] = []
+    while len(samples) < 12 or sum(samples[6:]) < 0.5:
         start = time.perf_counter()
         result = work()
         result[(0,) * result.dim()].item()
         samples.append(time.perf_counter() - start)
-    return round(1e3 * statistics.median(samples[6:]), 3)
+    return round(1e3 * statistics.median(samples[len(samples) // 2 :]), 3)
 
 
 if __name__ == "__main__":

@@ -91,7 +91,11 @@ def overriding(arguments: Iterable[Any]) -> list[Any]:
     found: list[Any] = []
     for argument in arguments if state.asks_subclasses else ():
         for item in argument if type(argument) in (tuple, list) else (argument,):
-            if overrides(type(item)) and all(type(item) is not type(other) for other in found):
+            if not overrides(type(item)):
+                continue
+            if not found:
+                found.append(item)
+            elif all(type(item) is not type(other) for other in found):
                 parents = (i for i, other in enumerate(found) if isinstance(item, type(other)))
                 found.insert(next(parents, len(found)), item)
     return found
@@ -155,10 +159,10 @@ def redirect(namespace: str, name: str, args: tuple[Any, ...], kwargs: dict[str,
 
 
 def _is_operand(value: Any) -> bool:
+    if isinstance(value, (_native.TensorBase, int, float)) or overrides(type(value)):
+        return True
     from rushlight._registry import plain_argument
 
-    if isinstance(value, _native.TensorBase | int | float) or overrides(type(value)):
-        return True
     return isinstance(plain_argument(value), int | float | complex)
 
 

@@ -82,11 +82,7 @@ UNEVEN_ROWS = {
 }
 
 
-@pytest.mark.parametrize("dtype", [rl.float32, rl.float64])
-@pytest.mark.parametrize("kind", UNEVEN_ROWS)
-def test_a_large_uneven_matrix_times_a_vector(kind, dtype, device):
-    random = numpy.random.default_rng(0)
-    lengths = numpy.array(UNEVEN_ROWS[kind](random))
+def check_product_with_a_vector(lengths, random, dtype, device):
     rows = numpy.repeat(numpy.arange(len(lengths)), lengths)
     columns, values = random.integers(1, 90, len(rows)), random.integers(-4, 5, len(rows))
     x = random.integers(-4, 5, 90).astype(float)
@@ -94,7 +90,23 @@ def test_a_large_uneven_matrix_times_a_vector(kind, dtype, device):
     x[0], columns[5000], values[5000] = numpy.inf, 0, 1
     own = [rl.tensor(y, dtype=dtype, device=device) for y in (values, x)]
     a = rl.sparse_csr_tensor(numpy.append(0, lengths.cumsum()), columns, own[0], (len(lengths), 90))
-    assert (a @ own[1]).tolist() == numpy.bincount(rows, values * x[columns]).tolist()
+    expected = numpy.bincount(rows, values * x[columns], minlength=len(lengths))
+    assert (a @ own[1]).tolist() == expected.tolist()
+
+
+@pytest.mark.parametrize("dtype", [rl.float32, rl.float64])
+@pytest.mark.parametrize("kind", UNEVEN_ROWS)
+def test_a_large_uneven_matrix_times_a_vector(kind, dtype, device):
+    random = numpy.random.default_rng(0)
+    check_product_with_a_vector(numpy.array(UNEVEN_ROWS[kind](random)), random, dtype, device)
+
+
+@pytest.mark.parametrize("mean", [1, 4, 5, 6, 7, 9, 15, 27])
+def test_a_large_even_matrix_times_a_vector(mean, device):
+    random = numpy.random.default_rng(mean)
+    # With so many rows, their mean length alone decides how a GPU shares each out.
+    lengths = random.integers(0, 2 * mean, 140_000)
+    check_product_with_a_vector(lengths, random, rl.float32, device)
 
 
 def test_a_product_with_a_vector_is_one_kernel(device):

@@ -106,6 +106,11 @@ class Carrier(Tensor):
         self.data = structure.holding(values.to(self.dtype, copy=True))
         return self
 
+    @property
+    def dtype(self) -> rl.dtype:  # type: ignore[override]
+        # Every operation asks, and the way through `__torch_function__` is slow.
+        return _native.alias_as(Tensor, self, False).dtype
+
     # Sizes
 
     @property

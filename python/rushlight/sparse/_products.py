@@ -24,8 +24,9 @@ def _times_dense(matrix: Matrix, dense: Tensor) -> Tensor:
 def _product(name: str, a: Tensor, b: Tensor) -> Tensor:
     if a.dtype is not b.dtype and not rl.is_autocast_enabled(a.device.type):
         raise RuntimeError(f"{name}: expected the same dtype, but got {a.dtype} and {b.dtype}")
-    if not (a.ndim and b.ndim) or a.shape[-1] != b.shape[-min(b.ndim, 2)]:
-        raise RuntimeError(f"{name}: cannot multiply {tuple(a.shape)} by {tuple(b.shape)}")
+    left, right = tuple(a.shape), tuple(b.shape)
+    if not (left and right) or left[-1] != right[-min(len(right), 2)]:
+        raise RuntimeError(f"{name}: cannot multiply {left} by {right}")
     if not isinstance(b, SparseTensor):
         return _times_dense(a._lines(), b) if isinstance(a, SparseTensor) else a @ b
     if not isinstance(a, SparseTensor):

@@ -14,7 +14,7 @@ use super::syntax::{Real, lines};
 use super::teams::{BUSY_THREADS, Teams, team_entry_point, team_sum};
 use crate::{Dispatch, Template};
 
-/// The loads that a thread has in flight at once.
+/// The loads that a thread usually has in flight at once.
 const UNROLL: usize = 4;
 
 /// The terms that each member of a row's team would add in one block.
@@ -45,10 +45,12 @@ fn product(plan: &mut Plan, real: Real, operands: &[Operand; 5], longest: usize)
     }
     let teams_for = |items: usize, terms: usize| {
         let to_fill = BUSY_THREADS.div_ceil(items).min(terms.div_ceil(UNROLL));
-        let to_coalesce = if width == 1 { terms.div_ceil(UNROLL).min(32) } else { 1 };
+        let to_coalesce = if width == 1 { 1 << (terms / UNROLL).clamp(1, 32).ilog2() } else { 1 };
         Teams::new(to_fill.max(to_coalesce), items, width == 1)
     };
     let teams = teams_for(rows * width, mean);
+    // A vector's product waits for memory, so a member asks for all its share of a mean row at once.
+    let share = mean.div_ceil(teams.size).clamp(UNROLL - 1, 2 * UNROLL);
     let block = BLOCK_PER_MEMBER * teams.size;
 
     // How many sums each level has.
@@ -63,7 +65,8 @@ fn product(plan: &mut Plan, real: Real, operands: &[Operand; 5], longest: usize)
     let sums = (stored > 0).then(|| plan.scratch(dtype, &[stored]));
 
     let start = |plan: &Plan, stage| {
-        let mut dispatch = Dispatch::new(Product { real, lanes, stage });
+        let unroll = if stage == Stage::Rows && width == 1 { share } else { UNROLL };
+        let mut dispatch = Dispatch::new(Product { real, lanes, unroll, stage });
         dispatch.u32("width", width).u32("block_bits", block.ilog2() as usize);
         if stage != Stage::Sums {
             dispatch.u32("entries", entries).u32("rows", rows).u32("last", dense.size(0) - 1);
@@ -109,21 +112,22 @@ struct Product {
     real: Real,
     /// 1 or 4.
     lanes: usize,
+    unroll: usize,
     stage: Stage,
 }
 
 /// `fn NAME(low, high, member, column)`: a member's share of the sum of `term` for `at` in a range.
-fn range_sum(name: &str, term: &str) -> String {
-    let loads = lines(UNROLL, |u| {
+fn range_sum(name: &str, term: &str, unroll: usize) -> String {
+    let loads = lines(unroll, |u| {
         format!("let term{u} = {name}_term(min(at + {u}u * p.team, high - 1u), column);")
     });
     let adds =
-        lines(UNROLL, |u| format!("sum += select(Element(), term{u}, at + {u}u * p.team < high);"));
+        lines(unroll, |u| format!("sum += select(Element(), term{u}, at + {u}u * p.team < high);"));
     format!(
         "fn {name}_term(at: u32, column: u32) -> Element {{ return {term}; }}
 fn {name}(low: u32, high: u32, member: u32, column: u32) -> Element {{
 var sum = Element();
-for (var at = low + member; at < high; at += {UNROLL}u * p.team) {{
+for (var at = low + member; at < high; at += {unroll}u * p.team) {{
 {loads}{adds}}}
 return sum;
 }}
@@ -133,18 +137,19 @@ return sum;
 
 impl Template for Product {
     fn print(&self) -> String {
-        let Self { real, lanes, stage } = *self;
+        let Self { real, lanes, unroll, stage } = *self;
         let mut code = format!("{real}alias Element = {};\n", real.vector(lanes));
         if stage != Stage::Sums {
             let row = "min(columns[p.columns_start + at], p.last)";
             let factor = format!("dense[p.dense_start / {lanes}u + {row} * p.width + column]");
-            code += &range_sum("of_entries", &format!("values[p.values_start + at] * {factor}"));
+            let term = format!("values[p.values_start + at] * {factor}");
+            code += &range_sum("of_entries", &term, unroll);
             code += "fn offset(row: u32) -> u32 {
     return min(offsets[p.offsets_start + row], p.entries);
 }\n";
         }
         if matches!(stage, Stage::Sums | Stage::LongRows) {
-            code += &range_sum("of_sums", "sums[at * p.width + column]");
+            code += &range_sum("of_sums", "sums[at * p.width + column]", unroll);
         }
         let body = match stage {
             Stage::Blocks => {
